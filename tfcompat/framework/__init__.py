@@ -1,0 +1,1 @@
+"""Graphs, tensors, dtypes, shapes and the op registry. Nothing here imports JAX."""
