@@ -1,0 +1,3 @@
+import tfcompat
+
+tfcompat.install(api=1)

@@ -1,0 +1,31 @@
+"""Runs legacy TensorFlow programs on JAX.
+
+`import tfcompat as tf` gives TensorFlow 1.15's namespace, and `tfcompat.install()` makes
+`import tensorflow` give it too.
+"""
+
+from __future__ import annotations
+
+import importlib as _importlib
+import typing as _typing
+
+from tfcompat.namespaces import finder as _finder
+from tfcompat.namespaces import modules as _modules
+from tfcompat.namespaces.finder import install as install
+
+_OWN_FUNCTIONS = {"explain": "tfcompat.runtime.explain"}
+
+_finder.serve()
+
+
+def __getattr__(name: str) -> _typing.Any:
+    if name in _finder.OWN_MODULES:  # The import system asks before it loads one of them.
+        raise AttributeError(f"module 'tfcompat' has no attribute {name!r}")
+    if name in _OWN_FUNCTIONS:
+        _modules.register_ops()
+        return getattr(_importlib.import_module(_OWN_FUNCTIONS[name]), name)
+    return getattr(_modules.namespace(1, ""), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_OWN_FUNCTIONS, *dir(_modules.namespace(1, ""))})

@@ -1,0 +1,6 @@
+"""`python -m tfcompat`."""
+
+from tfcompat.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Libraries built on the core: contrib, tf.test, flags and logging."""

@@ -1,0 +1,1 @@
+"""Flags, logging, versions and the small utilities of `tensorflow.python.util`."""

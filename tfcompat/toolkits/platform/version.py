@@ -1,0 +1,8 @@
+"""The version of TensorFlow that api 1 follows."""
+
+VERSION = "1.15.5"
+GIT_VERSION = "v1.15.5-tfcompat"
+COMPILER_VERSION = "XLA"
+GRAPH_DEF_VERSION = 134
+GRAPH_DEF_VERSION_MIN_CONSUMER = 0
+GRAPH_DEF_VERSION_MIN_PRODUCER = 0
