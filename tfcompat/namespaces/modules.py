@@ -153,7 +153,10 @@ def _import(module: str) -> ModuleType:
 
 
 def _fetch(source: Source) -> Any:
-    return operator.attrgetter(source.attribute)(_import(source.module))
+    module = _import(source.module)
+    if hasattr(module, "__path__") and not hasattr(module, source.attribute.partition(".")[0]):
+        return _import(f"{source.module}.{source.attribute}")
+    return operator.attrgetter(source.attribute)(module)
 
 
 @functools.cache

@@ -1,0 +1,1 @@
+"""The folder that `tfcompat run` puts on PYTHONPATH; it holds nothing but `sitecustomize`."""
