@@ -149,9 +149,6 @@ def sequence_like(instance: Any, args: Any) -> Any:
     return cls(*args) if kind == _ATTRS or is_namedtuple(instance) else cls(args)
 
 
-_sequence_like = sequence_like
-
-
 def _collect(value: Any, expand: bool, leaves: list[Any]) -> None:
     kind = _kind(value, expand)
     if kind == _LEAF:
@@ -339,7 +336,8 @@ def _matching_children(
     shallow_kind, kind = _kind(shallow, expand), _kind(tree, expand)
     if not kind:
         raise TypeError(
-            f"If shallow structure is a sequence, input must also be a sequence. Input has type: {type(tree)}."
+            "If shallow structure is a sequence, input must also be a sequence. "
+            f"Input has type: {type(tree)}."
         )
     wrong_type = check_types and not (isinstance(tree, shallow.__class__) or _same_type(shallow, tree))
     if wrong_type or (shallow_kind >= _COMPOSITE) != (kind >= _COMPOSITE):
@@ -355,9 +353,9 @@ def _matching_children(
             "The two structures don't have the same sequence length. Input structure has length "
             f"{len(items)}, while shallow structure has length {len(wanted)}."
         )
-    if shallow_kind != _MAPPING:
-        return [(key, child, found) for (key, child), found in zip(wanted, items.values(), strict=False)]
     if missing := [key for key, _ in wanted if key not in items]:
+        if _MAPPING not in (shallow_kind, kind):  # A tuple against a namedtuple: pair them by position.
+            return [(key, child, found) for (key, child), found in zip(wanted, items.values())]
         raise ValueError(
             "The shallow_tree's keys are not a subset of the input_tree's keys. "
             f"The shallow_tree has the following keys that are not in the input_tree: {missing}."
@@ -402,7 +400,7 @@ def flatten_up_to(
 def map_structure_with_tuple_paths_up_to(
     shallow_tree: Any, func: Callable[..., Any], *inputs: Any, **kwargs: Any
 ) -> Any:
-    """Calls `func(path, *subtrees)` at each leaf of `shallow_tree`, passing on keywords that are not nest's."""
+    """Calls `func(path, *subtrees)` at each leaf of `shallow_tree`, passing on other keywords."""
     if not inputs:
         raise ValueError("Cannot map over no sequences")
     check_types, expand = kwargs.pop("check_types", True), kwargs.pop("expand_composites", False)

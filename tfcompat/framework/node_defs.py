@@ -59,7 +59,9 @@ _KINDS = {
     "bool": _Kind("b", bool, bool),
     "string": _Kind("s", as_bytes, _text_if_utf8),
     "type": _Kind("type", lambda value: dtypes.as_dtype(value).as_datatype_enum, dtypes.as_dtype),
-    "shape": _Kind("shape", lambda value: TensorShape(value).as_proto(), lambda proto: TensorShape(proto).sizes),
+    "shape": _Kind(
+        "shape", lambda value: TensorShape(value).as_proto(), lambda proto: TensorShape(proto).sizes
+    ),
     "tensor": _Kind("tensor", make_tensor_proto, make_ndarray),
     "func": _Kind("func", _write_function, _read_function),
 }
@@ -83,7 +85,7 @@ def to_attr_value(kind: str, value: Any) -> Any:
 
 
 def from_attr_value(attr_value: Any) -> Any:
-    """The Python value of an AttrValue. Lists are tuples, and an AttrValue with nothing set is an empty one."""
+    """The Python value of an AttrValue. Lists are tuples, and nothing set means an empty one."""
     field = attr_value.WhichOneof("value")
     if field == "placeholder":
         return AttrPlaceholder(attr_value.placeholder)

@@ -67,7 +67,9 @@ def make_tensor_proto(
         proto.tensor_content = array.tobytes()
         return proto
     flat = np.ascontiguousarray(array).reshape(-1).view(_field_dtype(dtype)).tolist()
-    getattr(proto, _FIELDS.get(dtype, "int_val")).extend(map(as_bytes, flat) if dtype is dtypes.string else flat)
+    getattr(proto, _FIELDS.get(dtype, "int_val")).extend(
+        map(as_bytes, flat) if dtype is dtypes.string else flat
+    )
     return proto
 
 
@@ -142,7 +144,9 @@ def make_ndarray(tensor: Any) -> np.ndarray:
         raise TypeError(f"Unsupported tensor type: {dtype.name}")
     shape = tuple(dim.size for dim in tensor.tensor_shape.dim)
     if tensor.tensor_shape.unknown_rank or len(shape) > 64 or any(size < 0 for size in shape):
-        raise ValueError(f"A TensorProto needs a fully defined shape of at most 64 axes, got {reprlib.repr(shape)}")
+        raise ValueError(
+            f"A TensorProto needs a fully defined shape of at most 64 axes, got {reprlib.repr(shape)}"
+        )
     count = math.prod(shape)
     if count * dtype.size >= MAX_TENSOR_BYTES:
         raise ValueError(f"A {dtype.name} TensorProto of shape {shape} is past the limit of 2GB.")

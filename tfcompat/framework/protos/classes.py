@@ -18,7 +18,7 @@ _lock = threading.RLock()
 
 
 def _default_pool_is_free() -> bool:
-    """A name can be defined once in a pool, so real TensorFlow, even if imported later, keeps the default one."""
+    """A pool defines a name once, so real TensorFlow, even if imported later, keeps the default pool."""
     try:
         spec = importlib.util.find_spec("tensorflow")
     except (ImportError, ValueError):

@@ -112,7 +112,9 @@ def _add_field(file: Any, message: Any, line: Line, scope: str) -> None:
         entry = message.nested_type.add(name=name.title().replace("_", "") + "Entry")
         entry.options.map_entry = True
         for index, (part, part_type) in enumerate(zip(("key", "value"), type_name[1:-1].split(":")), 1):
-            _set_type(file, entry.field.add(name=part, number=index, label=_Field.LABEL_OPTIONAL), part_type, scope)
+            _set_type(
+                file, entry.field.add(name=part, number=index, label=_Field.LABEL_OPTIONAL), part_type, scope
+            )
         field.type, field.type_name = _Field.TYPE_MESSAGE, f"{scope}.{entry.name}"
     else:
         _set_type(file, field, type_name.strip("[]"), scope)
