@@ -1,0 +1,109 @@
+"""Python values as NumPy arrays, by TensorFlow's rules for dtypes. Strings are object arrays of bytes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tfcompat.framework import dtypes
+from tfcompat.framework.dtypes import DType
+from tfcompat.framework.shapes import Dimension, TensorShape
+from tfcompat.framework.text import as_bytes
+
+_NARROWER = {np.dtype(np.float64): dtypes.float32}
+_INT32 = np.iinfo(np.int32)
+
+
+def string_array(value: Any) -> np.ndarray:
+    items = np.asarray(value, object)
+    array = np.empty(items.shape, object)
+    array.ravel()[:] = [as_bytes(item.item() if isinstance(item, np.ndarray) else item) for item in items.flat]
+    return array
+
+
+def _mismatch(value: Any, dtype: DType) -> TypeError:
+    return TypeError(f"Expected {dtype.name}, got {str(value)[:80]} of type '{type(value).__name__}' instead.")
+
+
+def _plain(value: Any) -> Any:
+    """Replaces Dimensions, shapes and array-likes by what NumPy reads as numbers."""
+    if isinstance(value, list | tuple | range):
+        return [item if type(item) in (int, float) else _plain(item) for item in value]
+    if isinstance(value, TensorShape):
+        if not value.is_fully_defined():
+            raise ValueError(f"Cannot convert a partially known TensorShape to a Tensor: {value}")
+        return value.as_list()
+    if isinstance(value, Dimension):
+        if value.value is None:
+            raise TypeError("Failed to convert an unknown Dimension to a Tensor. Use tf.shape for its size.")
+        return value.value
+    return value
+
+
+def _from_numpy(array: np.ndarray, dtype: DType | None) -> tuple[np.ndarray, DType]:
+    if array.dtype.kind in "OSU":
+        if array.dtype.kind == "O" and array.size and not isinstance(array.flat[0], str | bytes):
+            return to_array(array.tolist(), dtype)
+        if dtype not in (None, dtypes.string):
+            raise _mismatch(array, dtype)
+        return string_array(array), dtypes.string
+    dtype = dtype or dtypes.as_dtype(array.dtype.newbyteorder("="))
+    if dtype is dtypes.string and array.size:
+        raise _mismatch(array, dtype)
+    return np.array(array.real if array.dtype.kind == "c" and not dtype.is_complex else array, dtype.numpy), dtype
+
+
+def _default_dtype(array: np.ndarray) -> DType:
+    if array.dtype == np.int64 and (not array.size or _INT32.min <= array.min() <= array.max() <= _INT32.max):
+        return dtypes.int32
+    return _NARROWER.get(array.dtype) or dtypes.as_dtype(array.dtype)
+
+
+def to_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]:
+    """A fresh array and its dtype. NumPy values are cast freely; Python values only without loss of kind."""
+    if value is None:
+        raise ValueError("None values not supported.")
+    if isinstance(value, np.ndarray | np.generic) or hasattr(value, "__array__"):
+        return _from_numpy(np.asarray(value), dtype)
+    value = _plain(value)
+    try:
+        array = np.array(value)
+    except ValueError:
+        raise ValueError(f"Argument must be a dense tensor, but its rows differ in length: {str(value)[:80]}") from None
+    kind = array.dtype.kind
+    if kind in "OSU":
+        try:
+            if dtype in (None, dtypes.string):
+                return string_array(value), dtypes.string
+        except TypeError:
+            raise TypeError(
+                f"Failed to convert object of type {type(value)} to Tensor. Contents: {str(value)[:200]}."
+            ) from None
+        raise _mismatch(value, dtype)  # type: ignore[arg-type]
+    if dtype is None:
+        dtype = _default_dtype(array)
+    elif array.size:
+        if dtype is dtypes.bool:
+            fits = kind == "b"
+        else:
+            fits = dtype.is_complex or (dtype.is_floating and kind != "c") or (dtype.numpy.kind in "iu" and kind in "iub")
+        if not fits:
+            raise _mismatch(value, dtype)
+    with np.errstate(over="ignore"):
+        return array.astype(dtype.numpy, copy=False), dtype
+
+
+def reshaped(array: np.ndarray, sizes: tuple[int, ...]) -> np.ndarray:
+    """Fits a constant's values to a shape. The last value fills what the others leave."""
+    count = int(np.prod(sizes, dtype=np.int64))
+    if array.size > count and array.ndim:
+        raise ValueError(f"Too many elements provided. Needed at most {count}, but received {array.size}")
+    if array.size == count:
+        return array.reshape(sizes)
+    filler = array.ravel()[-1] if array.size else (b"" if array.dtype == object else 0)
+    filled = np.empty(count, array.dtype)
+    filled[:] = filler
+    if array.size > 1:
+        filled[: array.size] = array.ravel()
+    return filled.reshape(sizes)

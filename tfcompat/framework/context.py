@@ -1,0 +1,81 @@
+"""Per-thread state, and the only way for lower layers to reach upper ones."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+GRAPH_MODE, EAGER_MODE = 0, 1
+
+
+class Process:
+    """What every thread shares."""
+
+    eager = False
+    eager_seed: int | None = None
+    graph: Any = None
+    # Runs one op at once; the runtime sets it.
+    execute: Callable[..., list[Any]]
+
+
+class Local(threading.local):
+    def __init__(self) -> None:
+        self.eager: bool | None = None  # None follows the process.
+        self.graphs: list[Any] = []
+        self.sessions: list[Any] = []
+        self.tapes: list[Any] = []
+        self.variable_creators: list[Any] = []
+        self.strategies: list[Any] = []
+        # The mode to return to when `init_scope` lifts out of a function.
+        self.modes_outside: list[bool] = []
+        self.eager_name_scope = ""
+        self.eager_device = ""
+
+
+process = Process()
+local = Local()
+
+
+def executing_eagerly() -> bool:
+    eager = local.eager
+    return process.eager if eager is None else eager
+
+
+def in_graph_mode() -> bool:
+    return not executing_eagerly()
+
+
+@contextlib.contextmanager
+def mode(eager: bool) -> Iterator[None]:
+    before, local.eager = local.eager, eager
+    try:
+        yield
+    finally:
+        local.eager = before
+
+
+def eager_mode() -> contextlib.AbstractContextManager[None]:
+    return mode(True)
+
+
+def graph_mode() -> contextlib.AbstractContextManager[None]:
+    return mode(False)
+
+
+@contextlib.contextmanager
+def pushed(stack: list[Any], item: Any) -> Iterator[Any]:
+    """Holds `item` on one of the stacks of `local`. Blocks may end out of order."""
+    stack.append(item)
+    try:
+        yield item
+    finally:
+        for index in reversed(range(len(stack))):
+            if stack[index] is item:
+                del stack[index]
+                break
+
+
+def get_default_session() -> Any:
+    return local.sessions[-1] if local.sessions else None

@@ -1,0 +1,183 @@
+"""Python's operators on tensors and variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tfcompat.framework import dtypes
+from tfcompat.framework.conversion import convert, first_tensor
+from tfcompat.framework.emit import emit, raw
+from tfcompat.framework.scopes import name_scope
+from tfcompat.framework.shapes import Dimension
+from tfcompat.framework.tensor import Tensor
+
+Binary = Callable[[Any, Any, str | None], Any]
+_TRUE_DIVISION_DTYPES = {1: dtypes.float32, 2: dtypes.float32, 4: dtypes.float64, 8: dtypes.float64}
+
+
+def _plain(op_type: str) -> Binary:
+    return lambda x, y, name: emit(op_type, x, y, name=name)
+
+
+def add(x: Tensor, y: Tensor, name: str | None) -> Any:
+    return emit("Add" if x.dtype.base_dtype is dtypes.string else "AddV2", x, y, name=name)
+
+
+def _same_dtype(x: Tensor, y: Tensor) -> dtypes.DType:
+    if x.dtype.base_dtype is not y.dtype.base_dtype:
+        raise TypeError(f"x and y must have the same dtype, got {x.dtype!r} != {y.dtype!r}")
+    return x.dtype.base_dtype
+
+
+def true_divide(x: Tensor, y: Tensor, name: str | None) -> Any:
+    if (dtype := _same_dtype(x, y)).is_integer:
+        x, y = (raw.Cast(value, DstT=_TRUE_DIVISION_DTYPES[dtype.size]) for value in (x, y))
+    return raw.RealDiv(x, y, name=name)
+
+
+def python2_divide(x: Tensor, y: Tensor, name: str | None) -> Any:
+    return emit("FloorDiv" if _same_dtype(x, y).is_integer else "RealDiv", x, y, name=name)
+
+
+def logical_xor(x: Tensor, y: Tensor, name: str | None) -> Any:
+    return raw.LogicalAnd(raw.LogicalOr(x, y), raw.LogicalNot(raw.LogicalAnd(x, y)), name=name)
+
+
+def _matmul(x: Tensor, y: Tensor, name: str | None) -> Any:
+    matrices = all(sizes is not None and len(sizes) <= 2 for sizes in (x.sizes, y.sizes))
+    return emit("MatMul" if matrices else "BatchMatMulV2", x, y, name=name)
+
+
+def absolute(x: Any, name: str | None = None) -> Any:
+    with name_scope(name, "Abs", [x]) as scope:
+        x = convert(x, name="x")
+        if x.dtype.is_complex:
+            return raw.ComplexAbs(x, Tout=x.dtype.real_dtype, name=scope)
+        return raw.Abs(x, name=scope)
+
+
+def _power(x: Tensor, y: Tensor, name: str | None) -> Any:
+    return raw.Pow(x, y, name=name)
+
+
+_BINARY: dict[str, Binary] = {
+    "add": add,
+    "sub": _plain("Sub"),
+    "mul": _plain("Mul"),
+    "div": python2_divide,
+    "truediv": true_divide,
+    "floordiv": _plain("FloorDiv"),
+    "mod": _plain("FloorMod"),
+    "pow": _power,
+    "matmul": _matmul,
+    "and": _plain("LogicalAnd"),
+    "or": _plain("LogicalOr"),
+    "xor": logical_xor,
+}
+_COMPARISONS = {"lt": "Less", "le": "LessEqual", "gt": "Greater", "ge": "GreaterEqual"}
+
+
+def _binary_methods(name: str, build: Binary) -> dict[str, Any]:
+    def forward(x: Any, y: Any) -> Any:
+        if hasattr(y, "dense_shape") and hasattr(type(y), f"__r{name}__"):
+            return NotImplemented  # A sparse tensor has its own rules.
+        x = convert(x)
+        with name_scope(name, values=[x, y]) as scope:
+            try:
+                y = y if isinstance(y, Tensor) else convert(y, x.dtype, "y")
+            except TypeError:
+                if hasattr(type(y), f"__r{name}__") and not isinstance(y, int | float | complex | list | tuple | np.ndarray):
+                    return NotImplemented
+                raise
+            return build(x, y, scope)
+
+    def reflected(y: Any, x: Any) -> Any:
+        y = convert(y)
+        with name_scope(name, values=[x, y]) as scope:
+            return build(convert(x, y.dtype, "x"), y, scope)
+
+    return {f"__{name}__": forward, f"__r{name}__": reflected}
+
+
+def _index(value: Any) -> Any:
+    if isinstance(value, int | np.integer | Dimension) and not isinstance(value, bool):
+        return int(value)
+    dtype, rank = getattr(value, "dtype", None), len(getattr(value, "sizes", None) or ())
+    if dtype is None or rank or dtypes.as_dtype(dtype).base_dtype not in (dtypes.int32, dtypes.int64):
+        raise TypeError(
+            "Only integers, slices (`:`), ellipsis (`...`), tf.newaxis (`None`) and scalar tf.int32/tf.int64"
+            f" tensors are valid indices, got {value!r}"
+        )
+    return value
+
+
+def slice_arguments(key: Any) -> tuple[list[Any], dict[str, int]]:
+    """The begin, end and strides of `x[key]`, and its masks."""
+    rows = []
+    masks = dict.fromkeys(["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"], 0)
+    for position, item in enumerate(key if isinstance(key, list | tuple) else [key]):
+        bit = 1 << position
+        if isinstance(item, slice):
+            masks["begin_mask"] |= bit * (item.start is None)
+            masks["end_mask"] |= bit * (item.stop is None)
+            parts = zip((item.start, item.stop, item.step), (0, 0, 1), strict=True)
+            rows.append([absent if part is None else _index(part) for part, absent in parts])
+        elif item is Ellipsis or item is None:
+            masks["new_axis_mask" if item is None else "ellipsis_mask"] |= bit
+            rows.append([0, 0, 1])
+        else:
+            masks["shrink_axis_mask"] |= bit
+            rows.append([_index(item), _index(item) + 1, 1])
+    return [[row[column] for row in rows] for column in range(3)], masks
+
+
+def pack_bounds(bounds: list[Any]) -> list[Tensor]:
+    first = first_tensor(bounds)
+    dtype = dtypes.int32 if first is None else first.dtype.base_dtype
+    return [convert(column, dtype, "stack") for column in bounds]
+
+
+def _masked(x: Tensor, mask: Any) -> Any:
+    with name_scope("boolean_mask", values=[x, mask]):
+        mask = convert(mask, name="mask")
+        if not mask.sizes:
+            raise ValueError("The rank of a mask must be known, and it cannot be a scalar.")
+        x.shape[: len(mask.sizes)].assert_is_compatible_with(mask.shape)
+        return raw.GatherNd(x, raw.Where(mask))
+
+
+def get_item(x: Any, key: Any) -> Any:
+    x = convert(x)
+    if isinstance(key, bool) or (isinstance(key, Tensor | np.ndarray) and key.dtype == np.bool_):
+        return _masked(x, key)
+    bounds, masks = slice_arguments(key)
+    with name_scope("strided_slice", values=[x, *bounds[0], *bounds[1], *bounds[2]]) as scope:
+        return raw.StridedSlice(x, *pack_bounds(bounds), name=scope, **masks)
+
+
+def _comparison(op_type: str) -> Callable[..., Any]:
+    return lambda x, y: emit(op_type, x, y)
+
+
+METHODS: dict[str, Any] = {
+    "__neg__": lambda x: raw.Neg(x),
+    "__invert__": lambda x: raw.LogicalNot(x),
+    "__abs__": absolute,
+    "__getitem__": get_item,
+    **{f"__{name}__": _comparison(op_type) for name, op_type in _COMPARISONS.items()},
+    **{key: method for name, build in _BINARY.items() for key, method in _binary_methods(name, build).items()},
+}
+
+
+def add_operators(cls: type) -> None:
+    """Gives a class that converts to a tensor each operator that it does not define itself."""
+    for name, method in METHODS.items():
+        if name not in vars(cls):
+            setattr(cls, name, method)
+
+
+add_operators(Tensor)
+Tensor.OVERLOADABLE_OPERATORS = frozenset(METHODS)  # type: ignore[attr-defined]

@@ -1,0 +1,80 @@
+"""Descriptions of tensors, and of values that are made of a few named tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from tfcompat.framework import dtypes
+from tfcompat.framework.composite import TypeSpec
+from tfcompat.framework.conversion import convert
+from tfcompat.framework.shapes import TensorShape
+from tfcompat.framework.tensor import EagerTensor, Tensor
+
+
+class TensorSpec(TypeSpec):
+    def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
+        self.shape, self.dtype, self.name = TensorShape(shape), dtypes.as_dtype(dtype), name
+
+    @classmethod
+    def from_spec(cls, spec: TensorSpec, name: str | None = None) -> TensorSpec:
+        return cls(spec.shape, spec.dtype, name or spec.name)
+
+    @classmethod
+    def from_tensor(cls, tensor: Tensor, name: str | None = None) -> TensorSpec:
+        if not isinstance(tensor, Tensor):
+            raise ValueError(f"`tensor` should be a tf.Tensor, not {tensor!r}")
+        return cls(tensor.shape, tensor.dtype, name or (None if isinstance(tensor, EagerTensor) else tensor.op.name))
+
+    def is_compatible_with(self, spec_or_tensor: Any) -> bool:
+        return self.dtype.is_compatible_with(spec_or_tensor.dtype) and self.shape.is_compatible_with(
+            spec_or_tensor.shape
+        )
+
+    @property
+    def value_type(self) -> type:
+        return Tensor
+
+    @property
+    def _component_specs(self) -> TensorSpec:
+        return self
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return self.shape, self.dtype, self.name
+
+    def _to_components(self, value: Any) -> Tensor:
+        return convert(value, self.dtype)
+
+    def _from_components(self, components: Tensor) -> Tensor:
+        return components
+
+    def __repr__(self) -> str:
+        return f"TensorSpec(shape={self.shape}, dtype={self.dtype!r}, name={self.name!r})"
+
+
+class PartsSpec(TypeSpec):
+    """Describes a value whose constructor takes its tensors in the order of `fields`."""
+
+    def __init__(self, kind: type, fields: tuple[str, ...], parts: tuple[TensorSpec, ...]) -> None:
+        self._kind, self._fields, self._parts = kind, fields, parts
+
+    @classmethod
+    def of(cls, kind: type, fields: tuple[str, ...], parts: Sequence[Any]) -> PartsSpec:
+        return cls(kind, fields[: len(parts)], tuple(TensorSpec(part.shape, part.dtype) for part in parts))
+
+    @property
+    def value_type(self) -> type:
+        return self._kind
+
+    @property
+    def _component_specs(self) -> tuple[TensorSpec, ...]:
+        return self._parts
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return self._kind, self._fields, self._parts
+
+    def _to_components(self, value: Any) -> tuple[Tensor, ...]:
+        return tuple(getattr(value, field) for field in self._fields)
+
+    def _from_components(self, components: Sequence[Tensor]) -> Any:
+        return self._kind(*components)

@@ -1,0 +1,1 @@
+"""Sessions, planning, lowering to JAX, the resource store and eager execution."""

@@ -1,0 +1,1 @@
+"""Runs single ops at once."""
