@@ -18,12 +18,16 @@ _INT32 = np.iinfo(np.int32)
 def string_array(value: Any) -> np.ndarray:
     items = np.asarray(value, object)
     array = np.empty(items.shape, object)
-    array.ravel()[:] = [as_bytes(item.item() if isinstance(item, np.ndarray) else item) for item in items.flat]
+    array.ravel()[:] = [
+        as_bytes(item.item() if isinstance(item, np.ndarray) else item) for item in items.flat
+    ]
     return array
 
 
 def _mismatch(value: Any, dtype: DType) -> TypeError:
-    return TypeError(f"Expected {dtype.name}, got {str(value)[:80]} of type '{type(value).__name__}' instead.")
+    return TypeError(
+        f"Expected {dtype.name}, got {str(value)[:80]} of type '{type(value).__name__}' instead."
+    )
 
 
 def _plain(value: Any) -> Any:
@@ -51,7 +55,9 @@ def _from_numpy(array: np.ndarray, dtype: DType | None) -> tuple[np.ndarray, DTy
     dtype = dtype or dtypes.as_dtype(array.dtype.newbyteorder("="))
     if dtype is dtypes.string and array.size:
         raise _mismatch(array, dtype)
-    return np.array(array.real if array.dtype.kind == "c" and not dtype.is_complex else array, dtype.numpy), dtype
+    return np.array(
+        array.real if array.dtype.kind == "c" and not dtype.is_complex else array, dtype.numpy
+    ), dtype
 
 
 def _default_dtype(array: np.ndarray) -> DType:
@@ -70,7 +76,9 @@ def to_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]
     try:
         array = np.array(value)
     except ValueError:
-        raise ValueError(f"Argument must be a dense tensor, but its rows differ in length: {str(value)[:80]}") from None
+        raise ValueError(
+            f"Argument must be a dense tensor, but its rows differ in length: {str(value)[:80]}"
+        ) from None
     kind = array.dtype.kind
     if kind in "OSU":
         try:
@@ -87,7 +95,11 @@ def to_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]
         if dtype is dtypes.bool:
             fits = kind == "b"
         else:
-            fits = dtype.is_complex or (dtype.is_floating and kind != "c") or (dtype.numpy.kind in "iu" and kind in "iub")
+            fits = (
+                dtype.is_complex
+                or (dtype.is_floating and kind != "c")
+                or (dtype.numpy.kind in "iu" and kind in "iub")
+            )
         if not fits:
             raise _mismatch(value, dtype)
     with np.errstate(over="ignore"):

@@ -51,7 +51,9 @@ class Body:
                 return self.graph.add_op(op_type, inputs, attrs, self.graph.unique_name(f"{self.name}{name}"))
 
     def add_constant(self, value: Any, dtype: dtypes.DType, after: Any = ()) -> Tensor:
-        return self.add("Const", [], "Const", after, value=np.asarray(value, dtype.numpy), dtype=dtype).outputs[0]
+        return self.add(
+            "Const", [], "Const", after, value=np.asarray(value, dtype.numpy), dtype=dtype
+        ).outputs[0]
 
     def add_parameter(self, dtype: dtypes.DType, shape: Shape, content: Spec | None = None) -> Tensor:
         (tensor,) = self.add("Placeholder", [], "Identity", dtype=dtype.base_dtype, shape=shape).outputs
@@ -105,7 +107,9 @@ class Body:
             raise ValueError(f"{element!r} must be from the same graph as the op that uses it.")
         if self.kind != "branch" or self.owner is None:
             where = {"branch": "an unfinished cond", "loop": "a while loop"}.get(self.kind, "a function")
-            raise ValueError(f"Cannot use '{element.name}' here because it is in {where}. Return it from there.")
+            raise ValueError(
+                f"Cannot use '{element.name}' here because it is in {where}. Return it from there."
+            )
 
     def export(self, tensor: Tensor) -> Tensor:
         """Makes a tensor of this branch one more output of its cond, absent when another branch ran."""

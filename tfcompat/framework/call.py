@@ -62,7 +62,11 @@ class Call:
         raise op_error(self.op, message, error)
 
     def check(
-        self, ok: Any, message: Message, *values: Any, error: type[errors.OpError] = errors.InvalidArgumentError
+        self,
+        ok: Any,
+        message: Message,
+        *values: Any,
+        error: type[errors.OpError] = errors.InvalidArgumentError,
     ) -> None:
         """Fails the run unless the scalar `ok` holds. `values` are small arrays that fill in `message`.
 

@@ -24,7 +24,9 @@ def register_tensor_conversion_function(
     base_type: Any, conversion_func: Callable[..., Any], priority: int = 100
 ) -> None:
     """`conversion_func(value, dtype, name, as_ref)` returns a tensor, or NotImplemented to pass."""
-    if not all(isinstance(kind, type) for kind in (base_type if isinstance(base_type, tuple) else [base_type])):
+    if not all(
+        isinstance(kind, type) for kind in (base_type if isinstance(base_type, tuple) else [base_type])
+    ):
         raise TypeError("base_type must be a type or a tuple of types.")
     if not callable(conversion_func):
         raise TypeError("conversion_func must be callable.")
@@ -36,17 +38,23 @@ def _constant_of(array: np.ndarray, dtype: DType, name: str | None) -> Tensor:
     if context.executing_eagerly():
         return EagerTensor(array, dtype)
     graph = get_default_graph()
-    return graph.add_op("Const", (), {"value": array, "dtype": dtype}, graph.scope_named(name or "Const")).outputs[0]
+    return graph.add_op(
+        "Const", (), {"value": array, "dtype": dtype}, graph.scope_named(name or "Const")
+    ).outputs[0]
 
 
 def constant(
     value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const", verify_shape: bool = False
 ) -> Tensor:
     if not isinstance(value, EagerTensor) and first_tensor(value, symbolic=True) is not None:
-        raise TypeError(f"List of Tensors when single Tensor expected: tf.constant takes no tensors, got {value!r}")
+        raise TypeError(
+            f"List of Tensors when single Tensor expected: tf.constant takes no tensors, got {value!r}"
+        )
     array, dtype = arrays.to_array(value, None if dtype is None else dtypes.as_dtype(dtype).base_dtype)
     if shape is not None:
-        sizes = tuple(int(size) for size in (as_shape(shape).as_list() if isinstance(shape, TensorShape) else shape))
+        sizes = tuple(
+            int(size) for size in (as_shape(shape).as_list() if isinstance(shape, TensorShape) else shape)
+        )
         if verify_shape and array.shape != sizes:
             raise TypeError(f"Expected Tensor's shape: {sizes}, got {array.shape}.")
         array = arrays.reshaped(array, sizes)
@@ -70,13 +78,17 @@ def _packed(items: Any, dtype: DType, name: str) -> Tensor:
     with name_scope(name) as scope:
         # Nested lists are packed before the constants beside them are made, as node counts require.
         parts = [
-            _packed(item, dtype, str(index)) if isinstance(item, list | tuple) and first_tensor(item) is not None else item
+            _packed(item, dtype, str(index))
+            if isinstance(item, list | tuple) and first_tensor(item) is not None
+            else item
             for index, item in enumerate(items)
         ]
         for part in parts:
             if isinstance(part, TensorLike) and (found := part.dtype.base_dtype) is not dtype:  # type: ignore[attr-defined]
                 raise TypeError(f"Cannot convert a list containing a tensor of dtype {found!r} to {dtype!r}")
-        return emit("Pack", [convert(part, dtype, str(index)) for index, part in enumerate(parts)], name=scope)
+        return emit(
+            "Pack", [convert(part, dtype, str(index)) for index, part in enumerate(parts)], name=scope
+        )
 
 
 def _cast_tensors(items: Any, dtype: DType) -> Any:
@@ -96,7 +108,9 @@ def _from_other(value: Any, dtype: DType | None, name: str | None, as_ref: bool)
                 if result is NotImplemented:
                     continue
                 if not isinstance(result, Tensor):
-                    raise RuntimeError(f"The conversion function for {kind} returned a non-Tensor: {result!r}")
+                    raise RuntimeError(
+                        f"The conversion function for {kind} returned a non-Tensor: {result!r}"
+                    )
                 return result
         if isinstance(value, list | tuple) and (first := first_tensor(value)) is not None:
             if dtype is not None and first.dtype.base_dtype is not dtype:
@@ -131,7 +145,11 @@ def convert(
 
 
 def convert_to_tensor(
-    value: Any, dtype: Any = None, name: str | None = None, preferred_dtype: Any = None, dtype_hint: Any = None
+    value: Any,
+    dtype: Any = None,
+    name: str | None = None,
+    preferred_dtype: Any = None,
+    dtype_hint: Any = None,
 ) -> Any:
     """Typed as Any so that the result's operators, which are added at run time, can be used."""
     return convert(value, dtype, name, False, dtype_hint if preferred_dtype is None else preferred_dtype)
@@ -140,7 +158,10 @@ def convert_to_tensor(
 def convert_n_to_tensor(
     values: Iterable[Any], dtype: Any = None, name: str | None = None, preferred_dtype: Any = None
 ) -> list[Any]:
-    return [convert(value, dtype, name and f"{name}_{i}", False, preferred_dtype) for i, value in enumerate(values)]
+    return [
+        convert(value, dtype, name and f"{name}_{i}", False, preferred_dtype)
+        for i, value in enumerate(values)
+    ]
 
 
 def convert_to_tensor_or_composite(value: Any, dtype: Any = None, name: str | None = None) -> Any:
@@ -149,11 +170,15 @@ def convert_to_tensor_or_composite(value: Any, dtype: Any = None, name: str | No
         return convert(value, dtype, name)
     found = value.dtype  # type: ignore[attr-defined]
     if dtype is not None and not dtypes.as_dtype(dtype).is_compatible_with(found):
-        raise ValueError(f"Tensor conversion requested dtype {dtypes.as_dtype(dtype).name} for dtype {found.name}")
+        raise ValueError(
+            f"Tensor conversion requested dtype {dtypes.as_dtype(dtype).name} for dtype {found.name}"
+        )
     return value
 
 
-def convert_n_to_tensor_or_composite(values: Iterable[Any], dtype: Any = None, name: str | None = None) -> list[Any]:
+def convert_n_to_tensor_or_composite(
+    values: Iterable[Any], dtype: Any = None, name: str | None = None
+) -> list[Any]:
     return [
         None if value is None else convert_to_tensor_or_composite(value, dtype, name and f"{name}_{i}")
         for i, value in enumerate(values)

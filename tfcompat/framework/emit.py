@@ -11,9 +11,9 @@ import numpy as np
 from tfcompat.framework import context, errors, registry, signatures
 from tfcompat.framework.conversion import convert, first_tensor
 from tfcompat.framework.dtypes import DType
+from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.registry import OpDef
 from tfcompat.framework.scopes import name_scope
-from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.signatures import REQUIRED, Argument
 from tfcompat.framework.tensor import Tensor
 
@@ -33,7 +33,11 @@ def _input(op_def: OpDef, argument: Argument, value: Any, attrs: dict[str, Any],
     else:
         # A NumPy value keeps its own dtype; a Python value leans to the attr's default.
         default = None if attr is None or attr.default is REQUIRED else attr.default
-        keeps = isinstance(value, np.ndarray | np.generic) and attr and value.dtype in [d.numpy for d in attr.allowed or ()]
+        keeps = (
+            isinstance(value, np.ndarray | np.generic)
+            and attr
+            and value.dtype in [d.numpy for d in attr.allowed or ()]
+        )
         try:
             tensor = convert(value, wanted, name, argument.is_ref, None if keeps else default)
         except TypeError as error:
@@ -55,14 +59,20 @@ def _input(op_def: OpDef, argument: Argument, value: Any, attrs: dict[str, Any],
             f"Input '{argument.name}' of '{op_def.name}' Op has type {dtype.name} that does not match type {wanted.name}.",
         )
     if argument.is_ref and not tensor.dtype.is_ref:
-        raise TypeError(f"'{op_def.name}' Op requires that input '{argument.name}' be a mutable tensor (a tf.Variable)")
+        raise TypeError(
+            f"'{op_def.name}' Op requires that input '{argument.name}' be a mutable tensor (a tf.Variable)"
+        )
     return tensor
 
 
 def _inputs(op_def: OpDef, given: Sequence[Any], attrs: dict[str, Any]) -> list[Tensor]:
     # Tensors settle the type attrs first, so that plain values beside them take their dtype.
     for argument, value in zip(op_def.inputs, given, strict=True):
-        if argument.type_attr and argument.type_attr not in attrs and (argument.count_attr or not argument.is_list):
+        if (
+            argument.type_attr
+            and argument.type_attr not in attrs
+            and (argument.count_attr or not argument.is_list)
+        ):
             tensor = first_tensor(value)
             allowed = op_def.attrs[argument.type_attr].allowed
             if tensor is not None and (allowed is None or tensor.dtype.base_dtype in allowed):
@@ -73,7 +83,9 @@ def _inputs(op_def: OpDef, given: Sequence[Any], attrs: dict[str, Any]) -> list[
             flat.append(_input(op_def, argument, value, attrs, argument.name))
             continue
         if not isinstance(value, list | tuple):
-            raise TypeError(f"Expected list for '{argument.name}' argument to '{op_def.name}' Op, not {value!r}.")
+            raise TypeError(
+                f"Expected list for '{argument.name}' argument to '{op_def.name}' Op, not {value!r}."
+            )
         names = [f"{argument.name}_{index}" for index in range(len(value))]
         if argument.count_attr:
             if attrs.setdefault(argument.count_attr, len(value)) != len(value):
@@ -81,7 +93,9 @@ def _inputs(op_def: OpDef, given: Sequence[Any], attrs: dict[str, Any]) -> list[
                     f"List argument '{argument.name}' to '{op_def.name}' Op has length {len(value)},"
                     f" not {attrs[argument.count_attr]}."
                 )
-            flat += [_input(op_def, argument, item, attrs, name) for item, name in zip(value, names, strict=True)]
+            flat += [
+                _input(op_def, argument, item, attrs, name) for item, name in zip(value, names, strict=True)
+            ]
         else:
             wanted = attrs.get(argument.type_attr) or [None] * len(value)
             tensors = [convert(*row) for row in zip(value, wanted, names, strict=True)]
@@ -115,7 +129,9 @@ def emit(op_type: str, /, *inputs: Any, name: str | None = None, **keywords: Any
         _complete(op_def, attrs)
         outputs = context.process.execute(op_def, flat, attrs)
     else:
-        members = [item for value in given for item in (value if isinstance(value, list | tuple) else [value])]
+        members = [
+            item for value in given for item in (value if isinstance(value, list | tuple) else [value])
+        ]
         with name_scope(name or op_type, values=members) as scope:
             flat = _inputs(op_def, given, attrs)
             _complete(op_def, attrs)

@@ -84,7 +84,9 @@ class Graph:
         for rule in reversed(self.scopes.devices):
             op.device = devices.canonical_name(rule(op)) if callable(rule) else devices.merge(rule, op.device)
         if self.scopes.colocated:
-            groups = {group.decode() for other in self.scopes.colocated for group in other.colocation_groups()}
+            groups = {
+                group.decode() for other in self.scopes.colocated for group in other.colocation_groups()
+            }
             op.attrs["_class"] = tuple(sorted(groups))
             op.device = next((other.device for other in self.scopes.colocated if other.device), op.device)
 
@@ -109,7 +111,9 @@ class Graph:
                 raise ValueError(f"NodeDef missing attr '{attr.name}' for an op of type {op_type}")
         name = name or op_type
         with contextlib.nullcontext() if compute_device else self.device(None):
-            return self.add_op(op_type, inputs, given, name[:-1] if name[-1] == "/" else self.unique_name(name))
+            return self.add_op(
+                op_type, inputs, given, name[:-1] if name[-1] == "/" else self.unique_name(name)
+            )
 
     def get_operations(self) -> list[Operation]:
         return list(self._nodes_by_name.values())
@@ -143,7 +147,9 @@ class Graph:
             raise ValueError(f"The name {name!r} is of the wrong kind: {form}.")
         op = self._nodes_by_name.get(op_name)
         if op is None or (colon and int(index) >= len(op.outputs)):
-            raise KeyError(f"The name {name!r} refers to {'a Tensor' if colon else 'an Operation'} which does not exist.")
+            raise KeyError(
+                f"The name {name!r} refers to {'a Tensor' if colon else 'an Operation'} which does not exist."
+            )
         return op.outputs[int(index)] if colon else op
 
     @property
@@ -234,7 +240,9 @@ class Graph:
     def inside(self, body: Body) -> contextlib.AbstractContextManager[Body]:
         return self._scoped(body, body=body)
 
-    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> contextlib.AbstractContextManager[Any]:
+    def control_dependencies(
+        self, control_inputs: Iterable[Any] | None
+    ) -> contextlib.AbstractContextManager[Any]:
         if control_inputs is None:  # As in TensorFlow, this also steps out of any cond or loop.
             return self._scoped(controls=(), body=self.body)
         ops = [self._control_op(item) for item in control_inputs]
@@ -247,7 +255,9 @@ class Graph:
 
     def _control_op(self, item: Any) -> Operation:
         # Indexed slices and resource variables stand for their `op`.
-        if not isinstance(item, Tensor | Operation) and (hasattr(item, "dense_shape") or hasattr(item, "_handle")):
+        if not isinstance(item, Tensor | Operation) and (
+            hasattr(item, "dense_shape") or hasattr(item, "_handle")
+        ):
             item = item.op
         owner = getattr(item, "graph", self) if self.building_function else self
         element = owner.as_graph_element(item)

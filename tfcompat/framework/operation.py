@@ -48,7 +48,9 @@ class Operation:
             results = op_def.shape(*views, **{name: self.attrs[name] for name in op_def.shape_attrs})
         except specs.ShapeError as error:
             shapes = ", ".join(specs.show(tensor.sizes) for tensor in self.inputs)
-            raise ValueError(f"{error} for '{self.name}' (op: '{self.type}') with input shapes: {shapes}.") from None
+            raise ValueError(
+                f"{error} for '{self.name}' (op: '{self.type}') with input shapes: {shapes}."
+            ) from None
         for tensor, result in zip(self.outputs, op_def.ungroup(results), strict=True):
             if isinstance(result, Spec):
                 tensor.sizes, tensor.content = result.shape, result.content

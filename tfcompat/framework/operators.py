@@ -89,7 +89,9 @@ def _binary_methods(name: str, build: Binary) -> dict[str, Any]:
             try:
                 y = y if isinstance(y, Tensor) else convert(y, x.dtype, "y")
             except TypeError:
-                if hasattr(type(y), f"__r{name}__") and not isinstance(y, int | float | complex | list | tuple | np.ndarray):
+                if hasattr(type(y), f"__r{name}__") and not isinstance(
+                    y, int | float | complex | list | tuple | np.ndarray
+                ):
                     return NotImplemented
                 raise
             return build(x, y, scope)
@@ -168,7 +170,9 @@ METHODS: dict[str, Any] = {
     "__abs__": absolute,
     "__getitem__": get_item,
     **{f"__{name}__": _comparison(op_type) for name, op_type in _COMPARISONS.items()},
-    **{key: method for name, build in _BINARY.items() for key, method in _binary_methods(name, build).items()},
+    **{
+        key: method for name, build in _BINARY.items() for key, method in _binary_methods(name, build).items()
+    },
 }
 
 

@@ -25,7 +25,9 @@ class name_scope:  # noqa: N801
         if context.executing_eagerly():
             local, name = context.local, self.name or ""
             self._exits.append((None, local.eager_name_scope, None))
-            local.eager_name_scope = name if not name or name[-1] == "/" else f"{local.eager_name_scope}{name}/"
+            local.eager_name_scope = (
+                name if not name or name[-1] == "/" else f"{local.eager_name_scope}{name}/"
+            )
             return local.eager_name_scope
         if self.name is None and self._values is not None:
             raise ValueError("At least one of name and default_name must be provided.")

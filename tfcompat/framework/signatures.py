@@ -133,6 +133,8 @@ def settle(attr: Attr, value: Any) -> Any:
     if attr.allowed is not None and settled not in attr.allowed:
         if attr.kind == "type":
             names = ", ".join(sorted(dtype.name for dtype in attr.allowed))
-            raise TypeError(f"'{attr.name}' has DataType {settled.name} not in list of allowed values: {names}")
+            raise TypeError(
+                f"'{attr.name}' has DataType {settled.name} not in list of allowed values: {names}"
+            )
         raise ValueError(f"Attr '{attr.name}' is {settled!r}, not one of {sorted(attr.allowed)}")
     return settled

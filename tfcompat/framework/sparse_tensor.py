@@ -49,10 +49,16 @@ class SparseTensor(TensorLike, CompositeTensor):
 
     @property
     def _type_spec(self) -> PartsSpec:
-        return PartsSpec.of(SparseTensor, SparseTensorValue._fields, [self.indices, self.values, self.dense_shape])
+        return PartsSpec.of(
+            SparseTensor, SparseTensorValue._fields, [self.indices, self.values, self.dense_shape]
+        )
 
     def consumers(self) -> list[Any]:
-        return list(dict.fromkeys(op for part in (self.indices, self.values, self.dense_shape) for op in part.consumers()))
+        return list(
+            dict.fromkeys(
+                op for part in (self.indices, self.values, self.dense_shape) for op in part.consumers()
+            )
+        )
 
     def eval(self, feed_dict: Any = None, session: Any = None) -> SparseTensorValue:
         return session_for(self.values, session).run(self, feed_dict)
@@ -70,5 +76,7 @@ def convert_to_tensor_or_sparse_tensor(value: Any, dtype: Any = None, name: str 
         return convert(value, dtype, name)
     value = value if isinstance(value, SparseTensor) else SparseTensor.from_value(value)
     if dtype is not None and not dtypes.as_dtype(dtype).is_compatible_with(value.dtype):
-        raise RuntimeError(f"Sparse dtype: requested = {dtypes.as_dtype(dtype).name}, actual = {value.dtype.name}")
+        raise RuntimeError(
+            f"Sparse dtype: requested = {dtypes.as_dtype(dtype).name}, actual = {value.dtype.name}"
+        )
     return value

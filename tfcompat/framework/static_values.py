@@ -97,7 +97,9 @@ def known_entries(tensor: Tensor, depth: int = 8) -> Shape:
             whole, bounds = known_entries(op.inputs[0], depth - 1), [evaluate(x) for x in op.inputs[1:]]
             if whole is not None and all(bound is not None for bound in bounds):
                 begin, end, step = (np.ravel(bound).item() for bound in bounds)  # type: ignore[arg-type]
-                return whole[None if op.attrs["begin_mask"] else begin : None if op.attrs["end_mask"] else end : step]
+                return whole[
+                    None if op.attrs["begin_mask"] else begin : None if op.attrs["end_mask"] else end : step
+                ]
     return specs.unknown(specs.size(tensor.sizes))
 
 

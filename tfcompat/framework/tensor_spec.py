@@ -24,7 +24,9 @@ class TensorSpec(TypeSpec):
     def from_tensor(cls, tensor: Tensor, name: str | None = None) -> TensorSpec:
         if not isinstance(tensor, Tensor):
             raise ValueError(f"`tensor` should be a tf.Tensor, not {tensor!r}")
-        return cls(tensor.shape, tensor.dtype, name or (None if isinstance(tensor, EagerTensor) else tensor.op.name))
+        return cls(
+            tensor.shape, tensor.dtype, name or (None if isinstance(tensor, EagerTensor) else tensor.op.name)
+        )
 
     def is_compatible_with(self, spec_or_tensor: Any) -> bool:
         return self.dtype.is_compatible_with(spec_or_tensor.dtype) and self.shape.is_compatible_with(

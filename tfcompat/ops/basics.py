@@ -12,6 +12,7 @@ from tfcompat.framework.call import Array, Call
 from tfcompat.framework.dtypes import DType
 from tfcompat.framework.registry import gradient, no_gradient, op
 from tfcompat.framework.specs import Shape, Spec
+from tfcompat.ops.gradient_tools import takes_none, takes_slices
 
 
 @op("Const", "-> output: dtype", "value: tensor; dtype: type", shape=lambda *, value: value.shape)
@@ -19,7 +20,13 @@ def _const(k: Call, *, value: np.ndarray) -> Array:
     return value
 
 
-@op("Placeholder", "-> output: dtype", "dtype: type; shape: shape = None", shape=lambda *, shape: shape, on="host")
+@op(
+    "Placeholder",
+    "-> output: dtype",
+    "dtype: type; shape: shape = None",
+    shape=lambda *, shape: shape,
+    on="host",
+)
 def _placeholder(k: Call, *, dtype: DType, shape: Shape) -> Array:
     sized = "" if shape is None else f" and shape {specs.show(shape)}"
     k.fail(f"You must feed a value for placeholder tensor '{k.op.name}' with dtype {dtype.name}{sized}")
@@ -34,7 +41,12 @@ def _same(k: Call, x: Array) -> Array:
     return x
 
 
-op("PlaceholderWithDefault", "input: dtype -> output: dtype", "dtype: type; shape: shape", shape=_default_shape)(_same)
+op(
+    "PlaceholderWithDefault",
+    "input: dtype -> output: dtype",
+    "dtype: type; shape: shape",
+    shape=_default_shape,
+)(_same)
 for _name in ("Identity", "StopGradient", "Snapshot"):
     op(_name, "input: T -> output: T", "T: type", shape=lambda x: x)(_same)
 op("PreventGradient", "input: T -> output: T", "T: type; message: string = ''", shape=lambda x: x)(_same)
@@ -43,6 +55,8 @@ op("NoOp", "->")(lambda k: None)
 
 
 @gradient("Identity", "Snapshot", "PlaceholderWithDefault", "IdentityN")
+@takes_none
+@takes_slices
 def _identity_gradient(node: Any, *grads: Any) -> Sequence[Any]:
     return grads
 
@@ -63,7 +77,9 @@ op("Shape", "input: T -> output: out_type", _OUT_TYPE, shape=lambda x: (x.rank,)
 op("Size", "input: T -> output: out_type", _OUT_TYPE, shape=specs.scalar, shape_only=True)(
     lambda k, x: _shape(k, x).prod()
 )
-op("Rank", "input: T -> output: int32", "T: type", shape=specs.scalar, shape_only=True)(lambda k, x: len(_shape(k, x)))
+op("Rank", "input: T -> output: int32", "T: type", shape=specs.scalar, shape_only=True)(
+    lambda k, x: len(_shape(k, x))
+)
 op(
     "ShapeN",
     "input: N*T -> output: N*out_type",
@@ -87,4 +103,6 @@ def _broadcast_gradient_args(k: Call, s0: np.ndarray, s1: np.ndarray) -> list[Ar
     return [np.flatnonzero((a == 1) & (b != 1)), np.flatnonzero((b == 1) & (a != 1))]
 
 
-no_gradient("Const", "Placeholder", "StopGradient", "NoOp", "Shape", "ShapeN", "Size", "Rank", "BroadcastGradientArgs")
+no_gradient(
+    "Const", "Placeholder", "StopGradient", "NoOp", "Shape", "ShapeN", "Size", "Rank", "BroadcastGradientArgs"
+)

@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
 from tfcompat.framework import dtypes, specs
 from tfcompat.framework.conversion import constant
 from tfcompat.framework.emit import raw
+
+F = TypeVar("F")
+
+
+def takes_none(rule: F) -> F:
+    """The rule gets None, not zeros, for an output that brings no gradient."""
+    rule.takes_none = True  # type: ignore[attr-defined]
+    return rule
+
+
+def takes_slices(rule: F) -> F:
+    """The rule gets `IndexedSlices` as they are, not made dense."""
+    rule.takes_slices = True  # type: ignore[attr-defined]
+    return rule
 
 
 def shape_of(x: Any, dtype: dtypes.DType = dtypes.int32) -> Any:

@@ -12,6 +12,7 @@ from tfcompat.framework.emit import raw
 from tfcompat.framework.registry import OpDef, gradient, op
 from tfcompat.framework.specs import Shape, Spec
 from tfcompat.ops.backend import jax, jnp
+from tfcompat.ops.gradient_tools import takes_none
 
 
 class Forward(NamedTuple):
@@ -52,12 +53,21 @@ def _is_inexact(dtype: DType) -> bool:
     return dtype.is_floating or dtype.is_complex
 
 
+@takes_none
 def _rule(node: Any, *grads: Any) -> list[Any]:
     static = static_positions(node)
     varied = [i for i, x in enumerate(node.inputs) if _is_inexact(x.dtype) and i not in static]
     seeded = [i for i, y in enumerate(node.outputs) if _is_inexact(y.dtype) and grads[i] is not None]
     forward = Forward(
-        node.op_def, node.attrs, node.output_dtypes, static, varied, seeded, node.type, node.name, node.location
+        node.op_def,
+        node.attrs,
+        node.output_dtypes,
+        static,
+        varied,
+        seeded,
+        node.type,
+        node.name,
+        node.location,
     )
     results = raw.KernelGradient(
         [*node.inputs, *[convert(grads[i]) for i in seeded]],
@@ -92,7 +102,9 @@ def _kernel_gradient(k: Call, inputs: list[Array], *, forward: Forward) -> list[
         flat = inputs[:count]
         for position, value in zip(forward.varied, varied, strict=True):
             flat[position] = value
-        results = op_def.ungroup(op_def.kernel(_Unchecked(k, forward), *op_def.group(flat, forward.attrs), **attrs))
+        results = op_def.ungroup(
+            op_def.kernel(_Unchecked(k, forward), *op_def.group(flat, forward.attrs), **attrs)
+        )
         return [jnp.asarray(results[i]).astype(forward.output_dtypes[i].numpy) for i in forward.seeded]
 
     # TensorFlow's complex gradients are the conjugates of JAX's.
