@@ -1,0 +1,53 @@
+"""Variables, their scopes, and the functions that change them."""
+
+# ruff: noqa: F401
+
+from tfcompat.builders.state.base import Variable as VariableV2
+from tfcompat.builders.state.base import VariableV1
+from tfcompat.builders.state.creators import (
+    disable_resource_variables,
+    enable_resource_variables,
+    resource_variables_enabled,
+    variable_creator_scope,
+)
+from tfcompat.builders.state.initialization import (
+    all_variables,
+    assert_variables_initialized,
+    global_variables,
+    global_variables_initializer,
+    is_variable_initialized,
+    local_variables,
+    local_variables_initializer,
+    model_variables,
+    moving_average_variables,
+    report_uninitialized_variables,
+    trainable_variables,
+    variables_initializer,
+)
+from tfcompat.builders.state.options import SaveSliceInfo, VariableAggregation, VariableSynchronization
+from tfcompat.builders.state.ref_variable import RefVariable
+from tfcompat.builders.state.resource_variable import (
+    BaseResourceVariable,
+    ResourceVariable,
+    is_resource_variable,
+    variable_accessed,
+)
+from tfcompat.builders.state.updates import (
+    assign,
+    assign_add,
+    assign_sub,
+    batch_scatter_update,
+    count_up_to,
+    scatter_add,
+    scatter_div,
+    scatter_max,
+    scatter_min,
+    scatter_mul,
+    scatter_nd_add,
+    scatter_nd_sub,
+    scatter_nd_update,
+    scatter_sub,
+    scatter_update,
+)
+
+Variable = VariableV1
