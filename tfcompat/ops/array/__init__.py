@@ -1,0 +1,1 @@
+"""Ops that move data without computing on it. They work on every dtype, strings included."""
