@@ -1,0 +1,40 @@
+"""The global seed, and the pair of seeds that each random op gets."""
+
+from __future__ import annotations
+
+import random
+from typing import Any
+
+from tfcompat.framework import context
+from tfcompat.framework.graph import get_default_graph
+
+DEFAULT_GRAPH_SEED = 87654321
+_LARGEST = 2**31 - 1
+_eager_op_seeds = random.Random()
+
+
+def set_random_seed(seed: Any) -> None:
+    if context.executing_eagerly():
+        context.process.eager_seed = seed
+        _eager_op_seeds.seed(None if seed is None else int(seed))
+    else:
+        get_default_graph().seed = seed
+
+
+def get_seed(op_seed: Any) -> tuple[Any, Any]:
+    """With only a graph seed, an op's own seed is the number of nodes made before it."""
+    eager = context.executing_eagerly()
+    global_seed = context.process.eager_seed if eager else get_default_graph().seed
+    if global_seed is None:
+        if op_seed is None:
+            return None, None
+        global_seed = DEFAULT_GRAPH_SEED
+    elif op_seed is None:
+        op_seed = _eager_op_seeds.randint(0, _LARGEST) if eager else get_default_graph().version
+    pair = global_seed % _LARGEST, op_seed % _LARGEST
+    return (0, _LARGEST) if pair == (0, 0) else pair  # Two zeros would mean "unseeded" to the op.
+
+
+def seed_attrs(op_seed: Any) -> dict[str, Any]:
+    """The `seed` and `seed2` attrs for the op that is made next."""
+    return dict(zip(("seed", "seed2"), get_seed(op_seed), strict=True))

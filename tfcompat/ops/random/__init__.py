@@ -1,0 +1,1 @@
+"""Random ops, which draw the same numbers as TensorFlow does on a CPU."""
