@@ -55,3 +55,20 @@ export(
     "Initializer identity_initializer _compute_fans=compute_fans _assert_float_dtype=float_dtype",
     to="python.ops.init_ops",
 )
+
+_CONVOLUTIONS = "builders.convolution_initializers"
+export(_CONVOLUTIONS, "ConvolutionDeltaOrthogonal ConvolutionOrthogonal", to="python.ops.init_ops")
+export(
+    _CONVOLUTIONS,
+    "convolutional_delta_orthogonal=ConvolutionDeltaOrthogonal",
+    to="python.ops.init_ops contrib.framework",
+    api=1,
+)
+for _rank in (1, 2, 3):
+    export(_CONVOLUTIONS, f"ConvolutionOrthogonal{_rank}D", to="python.ops.init_ops")
+    export(
+        _CONVOLUTIONS,
+        f"convolutional_orthogonal_{_rank}d=ConvolutionOrthogonal{_rank}D",
+        to="python.ops.init_ops contrib.framework",
+        api=1,
+    )

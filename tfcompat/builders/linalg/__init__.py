@@ -1,0 +1,53 @@
+"""Linear algebra on batches of matrices."""
+
+from tfcompat.builders.linalg.basics import eye, norm
+from tfcompat.builders.linalg.operations import (
+    adjoint,
+    cholesky,
+    cholesky_solve,
+    log_matrix_determinant,
+    logdet,
+    lu,
+    matrix_determinant,
+    matrix_exponential,
+    matrix_inverse,
+    matrix_logarithm,
+    matrix_rank,
+    matrix_solve,
+    matrix_solve_ls,
+    matrix_square_root,
+    matrix_triangular_solve,
+    pinv,
+    qr,
+    self_adjoint_eig,
+    self_adjoint_eigvals,
+    svd,
+)
+from tfcompat.builders.linalg.tridiagonal import tridiagonal_matmul, tridiagonal_solve
+
+__all__ = [
+    "adjoint",
+    "cholesky",
+    "cholesky_solve",
+    "eye",
+    "log_matrix_determinant",
+    "logdet",
+    "lu",
+    "matrix_determinant",
+    "matrix_exponential",
+    "matrix_inverse",
+    "matrix_logarithm",
+    "matrix_rank",
+    "matrix_solve",
+    "matrix_solve_ls",
+    "matrix_square_root",
+    "matrix_triangular_solve",
+    "norm",
+    "pinv",
+    "qr",
+    "self_adjoint_eig",
+    "self_adjoint_eigvals",
+    "svd",
+    "tridiagonal_matmul",
+    "tridiagonal_solve",
+]
