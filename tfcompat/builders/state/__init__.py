@@ -25,6 +25,12 @@ from tfcompat.builders.state.initialization import (
     variables_initializer,
 )
 from tfcompat.builders.state.options import SaveSliceInfo, VariableAggregation, VariableSynchronization
+from tfcompat.builders.state.partitions import (
+    PartitionedVariable,
+    fixed_size_partitioner,
+    min_max_variable_partitioner,
+    variable_axis_size_partitioner,
+)
 from tfcompat.builders.state.ref_variable import RefVariable
 from tfcompat.builders.state.resource_variable import (
     BaseResourceVariable,
@@ -32,6 +38,8 @@ from tfcompat.builders.state.resource_variable import (
     is_resource_variable,
     variable_accessed,
 )
+from tfcompat.builders.state.store import AUTO_REUSE, EagerVariableStore, _get_default_variable_store
+from tfcompat.builders.state.templates import make_template
 from tfcompat.builders.state.updates import (
     assign,
     assign_add,
@@ -48,6 +56,18 @@ from tfcompat.builders.state.updates import (
     scatter_nd_update,
     scatter_sub,
     scatter_update,
+)
+from tfcompat.builders.state.variable_scopes import (
+    VariableScope,
+    _get_unique_variable_scope,
+    _pure_variable_scope,
+    create_partitioned_variables,
+    get_local_variable,
+    get_variable,
+    get_variable_scope,
+    no_regularizer,
+    variable_op_scope,
+    variable_scope,
 )
 
 Variable = VariableV1

@@ -56,7 +56,11 @@ def default_variable_creator_v2(next_creator: Any = None, **kwargs: Any) -> Any:
 
 
 def default_variable_creator(next_creator: Any = None, **kwargs: Any) -> Any:
+    from tfcompat.builders.state.variable_scopes import get_variable_scope
+
     use_resource = kwargs.get("use_resource")
+    if use_resource is None:
+        use_resource = get_variable_scope().use_resource
     if kwargs.get("variable_def"):
         use_resource = kwargs["variable_def"].is_resource
     if use_resource is None:

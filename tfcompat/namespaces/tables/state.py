@@ -74,3 +74,37 @@ export(
 export(
     "builders.state.updates", "variable_op variable_op_v2 is_variable_initialized", to="python.ops.state_ops"
 )
+
+export(
+    "builders.state.variable_scopes",
+    """VariableScope variable_scope variable_op_scope get_variable get_local_variable get_variable_scope
+    no_regularizer""",
+    to=f"tf {SCOPES}",
+    api=1,
+)
+export(
+    "builders.state.variable_scopes",
+    """get_variable_scope_store _VariableScopeStore _VARSCOPESTORE_KEY _get_unique_variable_scope
+    _pure_variable_scope""",
+    to=SCOPES,
+)
+export("builders.state.store", "AUTO_REUSE", to=f"tf {SCOPES}", api=1)
+export("builders.state.store", "EagerVariableStore", to=f"contrib.eager {SCOPES}", api=1)
+export(
+    "builders.state.store",
+    "with_variable_store _VariableStore _VARSTORE_KEY _ReuseMode _get_default_variable_store",
+    to=SCOPES,
+)
+export("builders.state.templates", "make_template", to="tf contrib.eager python.ops.template", api=1)
+export("builders.state.templates", "Template", to="python.ops.template")
+
+PARTITIONERS = "tf python.ops.partitioned_variables"
+export("builders.state.variable_scopes", "create_partitioned_variables", to=PARTITIONERS, api=1)
+export(
+    "builders.state.partitions",
+    "fixed_size_partitioner variable_axis_size_partitioner min_max_variable_partitioner",
+    to=PARTITIONERS,
+    api=1,
+)
+export("builders.state.partitions", "PartitionedVariable", to=VARIABLES)
+export("builders.state.partitions", "_PartitionInfo", to=SCOPES)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes, specs
+from tfcompat.framework import dtypes, errors, specs
 from tfcompat.framework.call import Array, Call, Handle, Ref
 from tfcompat.framework.dtypes import DType
 from tfcompat.framework.specs import Shape, ShapeError, Spec
@@ -36,8 +36,19 @@ def require_dtype(k: Call, value: Any, dtype: Any, verb: str = "read") -> None:
         k.fail(f"Trying to {verb} variable with wrong dtype. Expected {expected} got {got}")
 
 
+def existing(k: Call, variable: Ref | Handle) -> Array:
+    """Only a plain read calls a resource without a value uninitialized; other ops do not find it."""
+    if isinstance(variable, Handle) and k.op.type != "ReadVariableOp" and not k.holds(variable):
+        container, name = variable.key
+        k.fail(
+            f"Resource {container or 'localhost'}/{name} does not exist. Run its initializer first.",
+            errors.NotFoundError,
+        )
+    return k.read(variable)
+
+
 def read_as(k: Call, variable: Ref | Handle, dtype: Any) -> Array:
-    value = k.read(variable)
+    value = existing(k, variable)
     require_dtype(k, value, dtype)
     return value
 

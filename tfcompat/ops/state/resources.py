@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes, errors, specs
+from tfcompat.framework import dtypes, specs
 from tfcompat.framework.call import Array, Call, Handle
 from tfcompat.framework.conversion import constant
 from tfcompat.framework.dtypes import DType
@@ -86,7 +86,7 @@ def _rank_as_shape(handle: Spec) -> Shape:
     effect="read",
 )
 def _variable_shape(k: Call, handle: Handle) -> Array:
-    return np.array(k.read(handle).shape, np.int64)
+    return np.array(cells.existing(k, handle).shape, np.int64)
 
 
 def variable_shape(handle: Any, out_type: Any = dtypes.int32) -> Any:
@@ -103,9 +103,8 @@ def variable_shape(handle: Any, out_type: Any = dtypes.int32) -> Any:
     effect="update",
 )
 def _destroy(k: Call, handle: Handle, *, ignore_lookup_error: bool) -> None:
-    if not ignore_lookup_error and not k.holds(handle):
-        container, name = handle.key
-        k.fail(f"Resource {container or 'localhost'}/{name} does not exist.", errors.NotFoundError)
+    if not ignore_lookup_error:
+        cells.existing(k, handle)
     k.write(handle, None)
 
 
