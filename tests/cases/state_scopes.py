@@ -91,7 +91,11 @@ def case_initializers_and_defaults():
     losses = tf.get_collection(tf.GraphKeys.REGULARIZATION_LOSSES)
     with tf.Session() as session:
         session.run([tf.global_variables_initializer(), tf.local_variables_initializer()])
-        return [(repr(v), v.trainable, v.constraint is tf.abs) for v in made], [x.name for x in losses], session.run([made, losses])
+        return (
+            [(repr(v), v.trainable, v.constraint is tf.abs) for v in made],
+            [x.name for x in losses],
+            session.run([made, losses]),
+        )
 
 
 def case_custom_getters_chain():
@@ -120,7 +124,12 @@ def case_templates_share_their_variables():
         outputs = [template(1.0).name for template in (early, late, other, late, early)]
     careless = tf.make_template("careless", lambda: tf.Variable(1.0))
     careless()
-    return outputs, [[v.name for v in t.trainable_variables] for t in (early, late, other)], late.variable_scope_name, raises(careless)
+    return (
+        outputs,
+        [[v.name for v in t.trainable_variables] for t in (early, late, other)],
+        late.variable_scope_name,
+        raises(careless),
+    )
 
 
 def case_eager_stores_and_templates():
@@ -129,8 +138,17 @@ def case_eager_stores_and_templates():
         with store.as_default():
             same = tf.get_variable("v", [1]) is tf.get_variable("v", [1])
         fresh = tf.get_variable("v", [1]) is tf.get_variable("v", [1])
-        template = tf.make_template("t", lambda: tf.get_variable("n", initializer=0.0).assign_add(1.0).numpy())
-        return same, fresh, [v.name for v in store.variables()], template(), template(), [v.name for v in template.variables]
+        template = tf.make_template(
+            "t", lambda: tf.get_variable("n", initializer=0.0).assign_add(1.0).numpy()
+        )
+        return (
+            same,
+            fresh,
+            [v.name for v in store.variables()],
+            template(),
+            template(),
+            [v.name for v in template.variables],
+        )
 
 
 def case_partitioned_variables():
@@ -140,13 +158,24 @@ def case_partitioned_variables():
         scalar = tf.get_variable("scalar", [])
     with tf.variable_scope("a", reuse=True):
         same = tf.get_variable("drawn") is drawn
-    given = tf.get_variable("given", initializer=tf.reshape(tf.range(6.0), [2, 3]), partitioner=tf.fixed_size_partitioner(2, axis=1))
+    given = tf.get_variable(
+        "given",
+        initializer=tf.reshape(tf.range(6.0), [2, 3]),
+        partitioner=tf.fixed_size_partitioner(2, axis=1),
+    )
     listed = tf.create_partitioned_variables([4], [2], tf.ones([4]))
     specs = [(v.name, v._save_slice_info.spec) for v in list(drawn) + list(given) + listed]
     with tf.Session() as session:
         tf.global_variables_initializer().run()
         values = session.run([tf.convert_to_tensor(drawn), given.as_tensor()])
-        return specs, scalar.name, same, values, session.run(given.assign_add(tf.ones([2, 3]))), raises(tf.get_variable, "given", [2, 3])
+        return (
+            specs,
+            scalar.name,
+            same,
+            values,
+            session.run(given.assign_add(tf.ones([2, 3]))),
+            raises(tf.get_variable, "given", [2, 3]),
+        )
 
 
 def case_partitioners():
@@ -157,4 +186,4 @@ def case_partitioners():
         tf.min_max_variable_partitioner(8, min_slice_size=64),
     ]
     shapes = [([10, 3], tf.float32), ([7, 5], tf.string), ([1, 9], tf.int8)]
-    return [[p(tf.TensorShape(shape), dtype) for shape, dtype in shapes] for p in partitioners]
+    return [[p(shape=tf.TensorShape(shape), dtype=dtype) for shape, dtype in shapes] for p in partitioners]

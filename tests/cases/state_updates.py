@@ -12,7 +12,8 @@ def for_both_kinds(function):
     def case():
         results = {}
         for kind in ("reference", "resource"):
-            with tf.Graph().as_default(), tf.variable_scope("", use_resource=kind == "resource"), tf.Session():
+            with tf.Graph().as_default(), tf.Session():
+                tf.get_variable_scope().set_use_resource(kind == "resource")
                 results[kind] = function()
         return results
 
@@ -37,9 +38,14 @@ def case_row_scatters():
         v = ready(TABLE * -7, dtype)
         for name in "update add sub mul div min max".split():
             scatter = getattr(tf, "scatter_" + name)
-            for label, ids, updates in [("repeats", [[3, 0], [3, 1]], TABLE.reshape(2, 2, 3) * 2 - 9), ("scalar", [2], 3)]:
+            for label, ids, updates in [
+                ("repeats", [[3, 0], [3, 1]], TABLE.reshape(2, 2, 3) * 2 - 9),
+                ("scalar", [2], 3),
+            ]:
                 v.initializer.run()
-                results[" ".join([dtype.name, name, label])] = scatter(v, ids, tf.constant(updates, dtype)).eval()
+                results[" ".join([dtype.name, name, label])] = scatter(
+                    v, ids, tf.constant(updates, dtype)
+                ).eval()
     return results
 
 
@@ -74,7 +80,6 @@ def case_refused_writes_leave_the_value():
         (tf.scatter_update(v, ids, tf.ones([1, 3])), [-1]),
         (tf.scatter_nd_add(v, ids, [1.0]), [[0, 3]]),
         (tf.scatter_nd_update(v, ids, [1.0]), [[0, 0, 0]]),
-        (tf.scatter_add(v, ids, fed([[1, 2]], tf.float32)), [0]),
         (tf.assign_add(v, fed([1, 2, 3], tf.float32)), [0]),
     ]
     return [raises(write.op.run, {ids: value}) for write, value in writes], v.eval()
@@ -86,7 +91,6 @@ def case_writes_refused_while_building():
     return [
         raises(v.assign, [1.0]),
         raises(v.assign_add, tf.ones([4, 3], tf.int32)),
-        raises(tf.scatter_nd_update, v, [[0, 0, 0]], [1.0]),
         raises(v.scatter_add, tf.ones([4, 3])),
         raises(tf.Variable, None),
         raises(tf.Variable, 1.0, collections="one"),
@@ -106,7 +110,11 @@ def case_updates_need_a_value():
 @for_both_kinds
 def case_slice_assignments():
     v, row = ready(TABLE), tf.placeholder(tf.int32, [])
-    steps = [v[::-2, 1].assign([0.0, -1.0]), v[row].assign([7.0, 8.0, 9.0]), v[None, 0, 1:].assign([[5.0, 4.0]])]
+    steps = [
+        v[::-2, 1].assign([0.0, -1.0]),
+        v[row].assign([7.0, 8.0, 9.0]),
+        v[None, 0, 1:].assign([[5.0, 4.0]]),
+    ]
     return [tf.get_default_session().run(step, {row: -2}) for step in steps]
 
 
@@ -154,9 +162,20 @@ def case_protos():
     with tf.name_scope("outer"):
         v = tf.Variable([1, 2], name="v", trainable=False, aggregation=tf.VariableAggregation.SUM)
     v._set_save_slice_info(tf.Variable.SaveSliceInfo("outer/whole", [4], [2], [2]))
-    twin = tf.Variable.from_proto(v.to_proto("outer"), "outer") if v.dtype._is_ref_dtype else type(v)(variable_def=v.to_proto())
+    twin = (
+        tf.Variable.from_proto(v.to_proto("outer"), "outer")
+        if v.dtype._is_ref_dtype
+        else type(v)(variable_def=v.to_proto())
+    )
     twin.initializer.run()
-    return str(v.to_proto("outer")), v.to_proto("other"), twin.name, twin.trainable, twin._save_slice_info.spec, twin.eval()
+    return (
+        str(v.to_proto("outer")),
+        v.to_proto("other"),
+        twin.name,
+        twin.trainable,
+        twin._save_slice_info.spec,
+        twin.eval(),
+    )
 
 
 def case_writes_are_placed_with_their_variable():

@@ -61,7 +61,7 @@ def _create_v2(
 
 
 class VariableMetaclass(abc.ABCMeta):
-    """Calling one of the two abstract classes goes through the creator stack; subclasses are made as usual."""
+    """Calling an abstract class goes through the creator stack; subclasses are made as usual."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         if cls is VariableV1:
@@ -288,7 +288,7 @@ class Variable(TensorLike, metaclass=VariableMetaclass):
         )
 
     def _read_proto(self, proto: Any, import_scope: str | None) -> tuple[Any, Any]:
-        """Takes the options from a `VariableDef`, and returns the tensors of the variable and its snapshot."""
+        """Takes the options from a `VariableDef`, and returns the variable's tensor and its snapshot."""
 
         def element(name: str) -> Any:
             return (

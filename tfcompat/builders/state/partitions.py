@@ -196,7 +196,7 @@ register_tensor_conversion_function(PartitionedVariable, _to_tensor)
 
 def _along(axis: int, count: Callable[[list[int], Any], int]) -> Partitioner:
     def partitioner(shape: Any, dtype: Any = None) -> list[int]:
-        sizes = as_shape(shape).as_list()
+        sizes: list[Any] = as_shape(shape).as_list()
         if None in sizes or not -len(sizes) <= axis < len(sizes):
             raise ValueError(f"Cannot partition a variable of shape {sizes} along axis {axis}")
         counts = [1] * len(sizes)

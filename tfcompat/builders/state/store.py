@@ -78,8 +78,9 @@ def _initial_value(
         return lambda: initializer(shape.as_list(), dtype=dtype, partition_info=partition_info), dtype
     if _needs_arguments(initializer):
         raise ValueError(
-            f"Shape of a new variable ({name}) must be fully defined, but instead was {shape}. The initializer"
-            " passed is not valid without one: give a shape, a value, or a callable with no arguments."
+            f"Shape of a new variable ({name}) must be fully defined, but instead was {shape}."
+            " The initializer passed is not valid without one."
+            " Give a shape, a value, or a callable with no arguments."
         )
     return initializer, None
 
@@ -173,7 +174,8 @@ class _VariableStore:
                 return self._get_partitioned_variable(partitioner=partitioner, **arguments)
         if f"{name}/part_0" in self._vars:
             raise ValueError(
-                f"No partitioner was provided, but a partitioned version of the variable was found: {name}/part_0."
+                f"No partitioner was provided, but a partitioned version of the variable was found:"
+                f" {name}/part_0."
             )
         return self._get_single_variable(**arguments)
 

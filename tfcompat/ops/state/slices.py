@@ -11,7 +11,9 @@ from tfcompat.ops.array.slicing import written_bounds
 from tfcompat.ops.state import cells
 
 
-def _assign_slice(k: Call, variable: Ref | Handle, begin: Array, end: Array, strides: Array, value: Array) -> Any:
+def _assign_slice(
+    k: Call, variable: Ref | Handle, begin: Array, end: Array, strides: Array, value: Array
+) -> Any:
     whole = cells.read_as(k, variable, value.dtype)
     k.write(variable, strided.write(k, whole, begin, end, strides, value))
     return variable
