@@ -83,12 +83,13 @@ class Graph:
     def _place(self, op: Operation) -> None:
         for rule in reversed(self.scopes.devices):
             op.device = devices.canonical_name(rule(op)) if callable(rule) else devices.merge(rule, op.device)
-        if self.scopes.colocated:
-            groups = {
-                group.decode() for other in self.scopes.colocated for group in other.colocation_groups()
-            }
+        colocated = self.scopes.colocated
+        if op.inputs and op.op_def.inputs[0].is_ref:  # An op that may change a variable runs beside it.
+            colocated = (*colocated, op.inputs[0].op)
+        if colocated:
+            groups = {group.decode() for other in colocated for group in other.colocation_groups()}
             op.attrs["_class"] = tuple(sorted(groups))
-            op.device = next((other.device for other in self.scopes.colocated if other.device), op.device)
+            op.device = next((other.device for other in colocated if other.device), op.device)
 
     def create_op(
         self,
