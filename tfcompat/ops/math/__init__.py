@@ -1,0 +1,1 @@
+"""Arithmetic: elementwise ops, casts, reductions, products, segments and Fourier transforms."""
