@@ -135,3 +135,11 @@ def zeta(x: Any, q: Any, name: str | None = None) -> Any:
 
 def betainc(a: Any, b: Any, x: Any, name: str | None = None) -> Any:
     return raw.Betainc(a, b, x, name=name)
+
+
+def approximate_equal(x: Any, y: Any, tolerance: float = 1e-05, name: str | None = None) -> Any:
+    return raw.ApproximateEqual(x, y, tolerance=tolerance, name=name)
+
+
+def bucketize(input: Any, boundaries: Any, name: str | None = None) -> Any:
+    return raw.Bucketize(input, boundaries=boundaries, name=name)

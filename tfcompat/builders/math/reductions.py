@@ -164,3 +164,11 @@ def _running(op_type: str) -> Callable[..., Any]:
 cumsum = _running("Cumsum")
 cumprod = _running("Cumprod")
 cumulative_logsumexp = _running("CumulativeLogsumexp")
+
+
+def reduced_shape(input_shape: Any, axes: Any) -> Any:
+    """The shape that a reduction with `keepdims` gives."""
+    shape, axes = cast(input_shape, dtypes.int32), raw.Reshape(cast(axes, dtypes.int32), [-1])
+    rank = raw.Size(shape)
+    hits = raw.UnsortedSegmentSum(raw.OnesLike(axes), axes % rank, rank)
+    return raw.SelectV2(hits > 0, 1, shape)

@@ -27,12 +27,25 @@ def _add(k: Call, x: Array, y: Array) -> Array:
     return k.xp.add(x, y)
 
 
+def _has_no_nan(y: Array) -> bool:
+    return is_integer(y) or (is_known(y) and not np.isnan(y).any())
+
+
+# TensorFlow 1.15 keeps a NaN in `x` and passes over one in `y`.
+def _maximum(k: Call, x: Array, y: Array) -> Array:
+    return k.xp.maximum(x, y) if _has_no_nan(y) else k.xp.where(x < y, y, x)
+
+
+def _minimum(k: Call, x: Array, y: Array) -> Array:
+    return k.xp.minimum(x, y) if _has_no_nan(y) else k.xp.where(y < x, y, x)
+
+
 binary("Add", "number|string", _add)
 binary("AddV2", "number", "add")
 binary("Sub", "number", "subtract")
 binary("Mul", "number", "multiply")
-binary("Maximum", "real", "maximum")
-binary("Minimum", "real", "minimum")
+binary("Maximum", "real", _maximum)
+binary("Minimum", "real", _minimum)
 binary("Atan2", "floating", "arctan2", inputs="y: T, x: T")
 op("NextAfter", "x1: T, x2: T -> output: T", "T: float32|float64 = float32", shape=specs.broadcasting)(
     lambda k, x1, x2: k.xp.nextafter(x1, x2)
@@ -70,10 +83,6 @@ def _divide(k: Call, x: Array, y: Array) -> Array:
     return truncated_quotient(k, x, y)
 
 
-def _truncate_divide(k: Call, x: Array, y: Array) -> Array:
-    return _divide(k, x, y) if is_integer(x) else k.xp.trunc(k.xp.divide(x, y))
-
-
 def _floor_divide(k: Call, x: Array, y: Array) -> Array:
     _check_divisor(k, x, y)
     # TensorFlow floors the rounded quotient, so 1 // 0.1 is 10 where NumPy says 9.
@@ -92,7 +101,7 @@ def _truncate_mod(k: Call, x: Array, y: Array) -> Array:
 
 binary("Div", "number", _divide)
 binary("RealDiv", "number", _divide)
-binary("TruncateDiv", "real", _truncate_divide)
+binary("TruncateDiv", "number", _divide)  # TensorFlow 1.15 does not round floats here.
 binary("FloorDiv", "real", _floor_divide)
 binary("FloorMod", "real", _floor_mod)
 binary("Mod", "floating|index", _truncate_mod)

@@ -24,7 +24,7 @@ def _rsqrt(k: Call, x: Array) -> Array:
 def _sign(k: Call, x: Array) -> Array:
     if x.dtype.kind == "c":
         return x / k.xp.where(x == 0, 1, k.xp.abs(x))
-    return k.xp.sign(x)
+    return (x > 0).astype(x.dtype) - (x < 0).astype(x.dtype)  # Zero for NaN, unlike NumPy's.
 
 
 for _name in "Exp Expm1 Log Log1p Sqrt Sin Cos Tan Sinh Cosh Tanh".split():
