@@ -78,9 +78,7 @@ def split(
     if isinstance(num_or_size_splits, numbers.Integral | Dimension):
         return raw.Split(axis, value, num_split=num_or_size_splits, name=name)
     if sizes.sizes == ():
-        raise ValueError(
-            f"Rank-0 tensors are not supported as the num_or_size_splits argument to split: {num_or_size_splits}"
-        )
+        raise ValueError(f"Rank-0 tensors are not supported as num_or_size_splits: {num_or_size_splits}")
     if num is None and (num := sizes.sizes and sizes.sizes[0]) is None:  # type: ignore[assignment]
         raise ValueError(f"Cannot infer num from shape {num_or_size_splits}")
     return raw.SplitV(value, sizes, axis, num_split=num, name=name)

@@ -1,8 +1,7 @@
-"""Ops that test values or show them."""
+"""Ops that test values."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,27 +10,23 @@ from tfcompat.framework import specs
 from tfcompat.framework.call import Array, Call
 from tfcompat.framework.emit import raw
 from tfcompat.framework.registry import gradient, no_gradient, op
-from tfcompat.ops.array.summaries import leading_entries
-
-
-def _heads(data: Sequence[Array], count: int) -> list[Array]:
-    return [x.ravel()[: None if count < 0 else count] for x in data]
+from tfcompat.ops.array.summaries import heads, leading_entries
 
 
 @op("Assert", "condition: bool, data: T ->", "T: list(type); summarize: int = 3", effect="other")
 def _assert(k: Call, condition: Array, data: list[Array], *, summarize: int) -> None:
     if condition.shape not in ((), (1,)):
         k.fail(f"In[0] should be a scalar: {specs.show(condition.shape)}")
-    shapes, heads = [x.shape for x in data], _heads(data, summarize)
+    shapes, firsts = [x.shape for x in data], heads(data, summarize)
     # Strings stay out of the compiled function. The message holds no traced value either.
-    texts = {index: head for index, head in enumerate(heads) if head.dtype == object}
+    texts = {index: head for index, head in enumerate(firsts) if head.dtype == object}
 
     def message(*numbers: np.ndarray) -> str:
         rest = iter(numbers)
         shown = [texts[index] if index in texts else next(rest) for index in range(len(shapes))]
         return "assertion failed: " + " ".join(f"[{leading_entries(*pair)}]" for pair in zip(shown, shapes))
 
-    k.check(condition.reshape(()), message, *[head for head in heads if head.dtype != object])
+    k.check(condition.reshape(()), message, *[head for head in firsts if head.dtype != object])
 
 
 @op("CheckNumerics", "tensor: T -> output: T", "T: floating; message: string", shape=specs.like_first)

@@ -168,8 +168,6 @@ def _gather_nd_gradient(node: Any, grad: Any) -> list[Any]:
 
 
 def _scattered_shape(whole: Shape, indices: Spec, updates: Spec) -> Shape:
-    if indices.rank == 1 and whole and specs.compatible(updates.shape, (*indices.shape, *whole[1:])):  # type: ignore[misc]
-        return whole  # A vector may also list rows.
     wanted = slices_shape(whole, indices.shape)
     if not specs.compatible(wanted, updates.shape):
         raise ShapeError(
@@ -180,8 +178,6 @@ def _scattered_shape(whole: Shape, indices: Spec, updates: Spec) -> Shape:
 
 
 def _scatter_into(k: Call, x: Array, indices: Array, updates: Array, how: Any) -> Array:
-    if indices.ndim == 1 and updates.shape == indices.shape + x.shape[1:]:
-        indices = indices[:, None]
     rows, table = flat_rows(k, x.shape, indices), _as_rows(x, indices.shape[-1])
     if not x.size or not updates.size:
         return x

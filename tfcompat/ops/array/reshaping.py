@@ -44,7 +44,8 @@ def _reshape_shape(x: Spec, shape: Spec) -> Shape:
     if None not in sizes:
         if rest != count:
             raise ShapeError(
-                f"Cannot reshape a tensor with {count} elements to shape {specs.show(sizes)} ({rest} elements)"
+                f"Cannot reshape a tensor with {count} elements to shape {specs.show(sizes)}"
+                f" ({rest} elements)"
             )
         return sizes
     if rest == 0 and count == 0:

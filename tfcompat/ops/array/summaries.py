@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,10 @@ def entry_text(value: Any) -> str:
     return str(int(value)) if kind in "biu" else _float_text(value)
 
 
+def heads(data: Sequence[Any], count: int) -> list[Any]:
+    return [x.ravel()[: None if count < 0 else count] for x in data]
+
+
 def leading_entries(entries: np.ndarray, shape: tuple[int, ...]) -> str:
     """The first `entries` of a tensor, in brackets for each axis but the first, with dots for the rest."""
     texts = [entry_text(entry) for entry in entries]
@@ -51,7 +56,7 @@ def leading_entries(entries: np.ndarray, shape: tuple[int, ...]) -> str:
 def both_ends(x: np.ndarray, count: int, depth: int = 0) -> str:
     """The first and last `count` entries along each axis, or all of them if `count` is negative."""
     if not x.ndim:
-        return f'"{entry_text(x[()])}"' if depth and x.dtype == object else entry_text(x[()])
+        return f'"{entry_text(x[()])}"' if x.dtype == object else entry_text(x[()])
     cut = 0 <= count and 2 * count < len(x)
     rows = [*range(count), None, *range(len(x) - count, len(x))] if cut else range(len(x))
     gap = " " if x.ndim == 1 else "\n" * (x.ndim - 1) + " " * (depth + 1)
