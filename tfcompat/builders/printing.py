@@ -38,8 +38,8 @@ def _stream_name(stream: Any) -> str:
     if level := _LOG_LEVELS.get(stream if isinstance(stream, int) else getattr(stream, "__name__", "")):
         return f"log({level})"
     raise ValueError(
-        f"Unsupported output stream {stream!r}. Use sys.stdout, sys.stderr, tf.logging.info, warning or error,"
-        " or a string 'file://<path>'."
+        f"Unsupported output stream {stream!r}. Use sys.stdout, sys.stderr, tf.logging.info, warning"
+        " or error, or a string 'file://<path>'."
     )
 
 

@@ -32,7 +32,7 @@ def assert_integer(x: Any, message: str | None = None, name: str | None = None) 
         x = convert(x, name="x")
         if not x.dtype.is_integer:
             raise TypeError(
-                f'{message or ""}  Expected "x" to be integer type.  Found: {describe(x)} of dtype {x.dtype!r}'
+                f'{message or ""}  Expected "x" to be integer type.  Found: {describe(x)} of {x.dtype!r}'
             )
         return raw.NoOp(name="statically_determined_was_integer")
 
@@ -162,7 +162,7 @@ def assert_shapes(
     message: str | None = None,
     name: str | None = None,
 ) -> Any:
-    """`shapes` pairs tensors with sizes. A size that is not a number is a symbol, equal wherever it appears."""
+    """`shapes` pairs tensors with sizes. A size that is not a number is a symbol for one value."""
     pairs = [
         (convert(x), shape)
         for x, shape in (shapes.items() if isinstance(shapes, dict) else shapes)

@@ -139,7 +139,7 @@ def emit(op_type: str, /, *inputs: Any, name: str | None = None, **keywords: Any
         outputs = op.outputs
     if op_def.has_one_output:
         return outputs[0]
-    if not op_def.outputs:
+    if not op_def.outputs or (not outputs and op_def.is_stateful):
         return op
     grouped = op_def.group(outputs, attrs, outputs=True)
     return grouped[0] if len(grouped) == 1 else op_def.result_type(*grouped)

@@ -19,7 +19,7 @@ _OUT_IDX = "out_idx: index = int32"
 
 
 def _distinct(x: np.ndarray, axis: int = 0) -> list[np.ndarray]:
-    """The distinct slices in order of first appearance, the number of each slice, and how often each occurs."""
+    """The distinct slices in order of first appearance, the number of each slice, and their counts."""
     keys = x
     if x.ndim > 1:
         rows = np.moveaxis(x, axis, 0).reshape(x.shape[axis], x.size // max(x.shape[axis], 1))
