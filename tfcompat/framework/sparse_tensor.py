@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tfcompat.framework import dtypes
 from tfcompat.framework.composite import CompositeTensor
 from tfcompat.framework.conversion import convert
+from tfcompat.framework.emit import emit
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.static_values import constant_value_as_shape
@@ -62,6 +63,27 @@ class SparseTensor(TensorLike, CompositeTensor):
 
     def eval(self, feed_dict: Any = None, session: Any = None) -> SparseTensorValue:
         return session_for(self.values, session).run(self, feed_dict)
+
+    def _with_dense(self, op_type: str, name: str, y: Any, dtype: dtypes.DType | None = None) -> SparseTensor:
+        """Combines each stored value with the entry of `y` at its place, in `dtype` if that is given."""
+        with name_scope(name, values=[self.values, y]) as scope:
+            values, y = self.values, convert(y, self.dtype, "y")
+            if dtype is not None:
+                values, y = (emit("Cast", x, DstT=dtype) for x in (values, y))
+            values = emit(op_type, self.indices, values, self.dense_shape, y, name=scope)
+            return SparseTensor(self.indices, values, self.dense_shape)
+
+    def __mul__(self, y: Any) -> SparseTensor:
+        return self._with_dense("SparseDenseCwiseMul", "mul", y)
+
+    def __div__(self, y: Any) -> SparseTensor:
+        return self._with_dense("SparseDenseCwiseDiv", "div", y)
+
+    def __truediv__(self, y: Any) -> SparseTensor:
+        floats = dtypes.float32 if self.dtype.size <= 2 else dtypes.float64
+        return self._with_dense(
+            "SparseDenseCwiseDiv", "truediv", y, floats if self.dtype.is_integer else None
+        )
 
     def __str__(self) -> str:
         return f"SparseTensor(indices={self.indices}, values={self.values}, dense_shape={self.dense_shape})"

@@ -1,0 +1,1 @@
+"""File formats and hashes: bytes in, bytes out."""

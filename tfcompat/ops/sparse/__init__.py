@@ -1,0 +1,1 @@
+"""Ops on sparse tensors, which travel as three dense ones: indices, values and shape."""
