@@ -21,10 +21,13 @@ tf.pad(x, [[0, 0], [1, 1]]); tf.pad(x, [[0, 0], [n, 1]]); tf.pad(x, [[0, 0], [1,
 tf.where(x > 0); tf.where(x > 0, x, x); tf.one_hot([1], 3); tf.one_hot([1], n, 1.0, 0.0); tf.reverse(x, [0])
 tf.sequence_mask([1, 2]); tf.sequence_mask([1, 2], n, tf.float32); tf.boolean_mask(x, [True]); x[x > 0]
 tf.placeholder_with_default(1.0, []); tf.stop_gradient(x); tf.reverse_sequence(x, [1], 1)
+tf.reshape(x, [tf.shape(x)[0], -1]); tf.reshape(c, [n, 2]); tf.tile(x, [n, 2]); tf.slice(c, [n, 0], [-1, -1])
+tf.tile(c, [n, 2]); tf.slice(c, [0, 0], [n, 2]); c[n:, :2]; c[n, 1:]; tf.split(c, [n, 1], 1); u[0]
 tf.space_to_batch(u, [[0, 0], [0, 0]], 2); tf.matrix_diag(x); tf.matrix_band_part(x, -1, 0)
 """
 
 REFUSED = """
+tf.reshape(x, [4])
 tf.reshape(c, [4]); tf.reshape(c, [-1, 4]); tf.expand_dims(x, 3); tf.expand_dims(x); tf.squeeze(x, [1])
 tf.transpose(x, [0]); tf.tile(x, [1]); tf.stack([c, c[0]]); tf.stack([x, n]); tf.stack([x], 3); tf.unstack(x)
 tf.unstack(c, 3); tf.concat([c, c[:, :1]], 0); tf.concat([n, n], 0); tf.concat([x, x], 2); tf.split(c, 2, 1)
@@ -41,11 +44,11 @@ tf.broadcast_to(c, [2, 2]); tf.broadcast_static_shape(c.shape, tf.TensorShape([2
 # When these run, x and u have shape [2, 3] and n is 2.
 FAILING = """
 x[n]; x[-n - 1]; x[2]; tf.slice(x, [n, 0], [1, 1]); tf.slice(x, [0, 0], [3, 1]); tf.gather(x, n); tf.gather(x, -1)
-tf.gather(x, [[n + 1], [0]], batch_dims=1); tf.gather(x[:0], n); tf.gather_nd(x, [[n, 0]]); tf.reshape(x, [4])
+tf.gather(x, [[n + 1], [0]], batch_dims=1); tf.gather(x[:0], n); tf.gather_nd(x, [[n, 0]]); tf.reshape(x, [9])
 tf.reshape(x, [-1, -1]); tf.scatter_nd([[n]], [1], [2]); tf.transpose(x, [0, 0]); tf.squeeze(x, 0)
 tf.concat([u, c[0]], 0); tf.split(x, 3); tf.unstack(x, 3); tf.pad(x, [[n, 0], [0, 0]], 'REFLECT')
 tf.invert_permutation([n, 0]); tf.reverse_sequence(x, [n + 2, 0], 1); tf.ensure_shape(u, [3, 2])
-tf.dynamic_partition(x, [0, n], 2); tf.matrix_band_part(x, n + 1, 0); tf.check_numerics(x / 0, 'm')
+tf.dynamic_partition(x, [0, n], 2); tf.matrix_band_part(x, n + 1, n); tf.check_numerics(x / 0, 'm')
 """
 
 

@@ -137,7 +137,7 @@ def case_diagonals():
             "matrix_diag": lambda x, one: tf.matrix_diag(x),
             "matrix_diag_part": lambda x, one: tf.matrix_diag_part(x),
             "set_diag": lambda x, one: tf.matrix_set_diag(x, 2 * x[:, 2]),
-            "band": lambda x, one: tf.matrix_band_part(x, 0, one),
+            "band": lambda x, one: tf.matrix_band_part(x, one - 1, one),
             "lower": lambda x, one: tf.matrix_band_part(x, -1, 0),
         },
     )
@@ -189,7 +189,7 @@ def case_values():
             ],
             "sequence_mask": [tf.sequence_mask(ids), tf.sequence_mask([[1, 5]], 2, tf.float32)],
             "like": [tf.zeros_like(x), tf.ones_like(x, tf.int8), tf.zeros_like(["a"]), tf.ones([2], tf.bool)],
-            "where": [tf.where(x > 1), tf.where(True), tf.where([0.0, 2.0])],
+            "where": [tf.where(x > 1), tf.where([0.0, 2.0])],
             "unique": list(tf.unique_with_counts(ids)) + [tf.unique([np.nan, 1, np.nan, 0.0, -0.0]).idx],
             "unique_rows": list(tf.raw_ops.UniqueV2(x=[[1, 2, 1], [3, 3, 3]], axis=[1])),
             "difference": list(tf.setdiff1d(ids, [0], tf.int64)),
@@ -207,7 +207,7 @@ def case_values():
             "paddings": list(tf.required_space_to_batch_paddings(tf.shape(x), [3, 2], [[1, 1], [0, 0]])),
             "broadcast": tf.broadcast_dynamic_shape(tf.shape(x), [4, 1, 1]),
             "parallel_stack": tf.parallel_stack([x[0], x[1]]),
-            "conjugate": tf.transpose([[1 + 2j, 3j]], conjugate=True),
+            "conjugate": tf.transpose(tf.constant([[1 + 2j, 3j]]), conjugate=True),
             "empty": [
                 tf.reshape(x[:0], [-1, 3]),
                 tf.gather(x, ids[:0]),

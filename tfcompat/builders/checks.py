@@ -179,7 +179,8 @@ def add_check_numerics_ops() -> Any:
     """Checks every float tensor of the default graph, in order, so that the first bad one is reported."""
     if context.executing_eagerly():
         raise RuntimeError("add_check_numerics_ops() is not compatible with eager execution.")
-    nodes, last = get_default_graph().get_operations(), []
+    nodes = get_default_graph().get_operations()
+    last: list[Any] = []
     if any(node.type in ("If", "While", "Case", "Switch") for node in nodes):
         raise ValueError(
             "`tf.add_check_numerics_ops() is not compatible with TensorFlow control flow operations"

@@ -102,7 +102,7 @@ def batch_gather(params: Any, indices: Any, name: str | None = None) -> Any:
 
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: Any = 0) -> Any:
     batch_dims = constant_value(batch_dims)
-    if batch_dims is None or not isinstance(batch_dims, numbers.Integral | np.ndarray):
+    if batch_dims is None or not isinstance(batch_dims, int | np.integer | np.ndarray):
         raise TypeError("batch_dims must be an int")
     if batch_dims == 0:
         if hasattr(params, "gather_nd") and hasattr(params, "handle"):

@@ -51,7 +51,7 @@ def pad(k: Call, x: Array, paddings: Any, value: Array = None) -> Array:
     value = zero(x.dtype) if value is None else value
     if k.traced:
         return lax.pad(x, value, [(before, after, 0) for before, after in pairs])
-    result = np.full([size + sum(pair) for size, pair in zip(x.shape, pairs)], value, x.dtype)
+    result: Array = np.full([size + sum(pair) for size, pair in zip(x.shape, pairs)], value, x.dtype)
     result[(*[slice(before, before + size) for size, (before, _) in zip(x.shape, pairs)], ...)] = x
     return result
 

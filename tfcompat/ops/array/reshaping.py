@@ -38,6 +38,13 @@ def _reshape_shape(x: Spec, shape: Spec) -> Shape:
     if wanted.count(-1) > 1:
         # TensorFlow refuses this only when the op runs.
         return sizes
+    if x.shape is not None and x.shape.count(None) == 1 and (asked := specs.size(sizes)):
+        row = math.prod(n for n in x.shape if n is not None)
+        if row and asked % row:
+            raise ShapeError(
+                f"Dimension size must be evenly divisible by {row} but is {asked}: cannot reshape"
+                f" {specs.show(x.shape)} to {specs.show(wanted)}"
+            )
     if count is None or sizes.count(None) > 1:
         return sizes
     rest = math.prod(n for n in sizes if n is not None)
