@@ -27,12 +27,13 @@ class Body:
         self.graph, self.parent, self.kind, self.name = graph, parent, kind, name
         self.parameters: list[Tensor] = []
         self.results: list[Tensor | None] = []  # None where only another branch has a value.
+        self.effects: list[Operation] = []  # Ops that run although no result needs them.
         self.captured: dict[Tensor, None] = {}
         self.owner: Operation | None = None
         # A gradient's body stands beside the `forward` body, whose tensors it gets through `recall`.
         self.forward: Body | None = None
-        self.recall: Callable[[Tensor], Tensor] = self.export
-        self._exported: dict[Any, Tensor] = {}
+        self.recall: Callable[[Tensor], Tensor]
+        self._exported: dict[Any, Any] = {}
 
     @property
     def is_control_flow(self) -> bool:
@@ -80,6 +81,9 @@ class Body:
         (checked,) = self.add("BranchValue", [value, live], "BranchValue", T=value.dtype).outputs
         return checked
 
+    def differentiates(self, other: Body) -> bool:
+        return any(body.forward is other for body in self.lineage())
+
     def adopt_export(self, tensor: Tensor) -> Tensor:
         lineage = self.lineage()
         while tensor.op.body not in lineage:
@@ -89,7 +93,7 @@ class Body:
 
     def await_op(self, op: Operation) -> Operation:
         """The op that ops of this body wait for in order to wait for `op`."""
-        if op.body is self or op.body in self.lineage():
+        if op.body is self or op.body in self.lineage() or self.differentiates(op.body):
             return op
         op.body._require_exit(op, self.lineage())
         done = self.adopt_export(op.body._pivot(op))
@@ -111,11 +115,17 @@ class Body:
                 f"Cannot use '{element.name}' here because it is in {where}. Return it from there."
             )
 
-    def export(self, tensor: Tensor) -> Tensor:
-        """Makes a tensor of this branch one more output of its cond, absent when another branch ran."""
+    def export(self, tensor: Tensor, owner: Operation | None = None) -> Tensor:
+        """Makes a tensor of this branch one more output of `owner`, absent when another branch ran."""
+        owner = owner or self.owner
+        assert owner is not None
+        branches = owner.attrs["branches"]
         if tensor not in self._exported:
-            assert self.owner is not None
-            for branch in self.owner.attrs["branches"]:
+            self._exported[tensor] = len(self.results)
+            for branch in branches:
                 branch.results.append(tensor if branch is self else None)
-            self._exported[tensor] = self.owner.add_output(tensor.dtype, tensor.sizes, tensor.content)
-        return self._exported[tensor]
+        # A function has many callers, and each catches up when it needs to.
+        for result in self.results[len(owner.outputs) :]:
+            assert result is not None
+            owner.add_output(result.dtype, result.sizes, result.content)
+        return owner.outputs[self._exported[tensor]]

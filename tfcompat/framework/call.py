@@ -33,6 +33,10 @@ class Untraceable(Exception):  # noqa: N818
     """The op cannot be part of a compiled function here, so it will run on the host."""
 
     op: Any = None
+    # Set if knowing this input's value would be enough.
+    tensor: Any = None
+    # False if the cause lies in this run's shapes or state, and not in the graph.
+    lasting = True
 
 
 def op_error(op: Any, message: str, error: type[errors.OpError] = errors.InvalidArgumentError) -> Exception:
@@ -87,6 +91,10 @@ class Call:
 
     def note_entries(self, vector: Array, entries: Sequence[Any]) -> None:
         """Records what a traced vector was packed from, for `entries`."""
+
+    def run_bodies(self, inputs: list[Any]) -> list[Any]:
+        """Runs the branches or the loop of this op."""
+        raise NotImplementedError
 
     # State. A cell holds an array, or on the host any object, such as a table or a queue.
 

@@ -69,6 +69,11 @@ class Graph:
         if scopes.container and "container" in attrs and not attrs["container"]:
             attrs["container"] = scopes.container
         body = scopes.body
+        if (op_def.shape_only or op_type == "TensorListZerosLike") and len(inputs) == 1:
+            # A gradient that needs only the shape of a forward value saves the shape, not the value.
+            home = inputs[0].op.body
+            if home is not body and body.differentiates(home):
+                return home.add(op_type, list(inputs), op_type, **attrs)
         op = Operation(body, op_def, name, [body.adopt(tensor) for tensor in inputs], attrs)
         op.control_inputs = [body.await_op(control) for control in scopes.controls]
         self._place(op)

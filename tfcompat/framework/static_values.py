@@ -26,7 +26,7 @@ def _can_fold(tensor: Tensor, allowed: Container[str] | None) -> bool:
     if allowed is not None:
         return op.type in allowed
     small = (specs.size(tensor.sizes) or 0) <= _LARGEST_FOLDED
-    opaque = op.type in ("PlaceholderWithDefault", "Placeholder") or op.op_def.is_stateful
+    opaque = op.type == "PlaceholderWithDefault" or op.op_def.is_stateful or "captured" in op.attrs
     return small and op.op_def.on == "any" and not opaque and not tensor.content
 
 

@@ -1,0 +1,1 @@
+"""Branches, loops, calls and the lists that loops fill."""

@@ -1,0 +1,29 @@
+"""Plans one set of fetches and feeds."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from tfcompat.framework.graph import Graph
+from tfcompat.framework.operation import Operation
+from tfcompat.framework.tensor import Tensor
+from tfcompat.runtime.branches import Branches
+from tfcompat.runtime.loops import Loop
+from tfcompat.runtime.pruning import Pruned, prune
+
+
+def plan_steps(
+    graph: Graph, results: Sequence[Tensor], targets: Sequence[Operation], given: Collection[Any], timed: bool = False
+) -> Pruned:
+    """A `timed` plan drives its loops from Python, since a compiled loop cannot be stopped."""
+
+    @functools.cache
+    def plan_bodies(op: Operation, wanted: frozenset[int]) -> Branches | Loop:
+        bodies = (Loop if op.type == "While" else Branches)(op, wanted, given, plan_bodies)
+        if timed and op.type == "While":
+            bodies.host_reason = "the run has a timeout"
+        return bodies
+
+    return prune(graph.body, results, targets, given, plan_bodies)

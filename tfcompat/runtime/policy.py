@@ -1,0 +1,28 @@
+"""When compiling pays. The choice follows from counts and sizes, never from a clock, so runs repeat exactly."""
+
+from __future__ import annotations
+
+import math
+import os
+
+MODES = ("auto", "always", "never")
+compile_mode = os.environ.get("TFCOMPAT_COMPILE", "auto")
+if compile_mode not in MODES:
+    raise ValueError(f"TFCOMPAT_COMPILE must be one of {', '.join(MODES)}, not {compile_mode!r}")
+
+PLANS_KEPT = 256  # For each session.
+EXECUTABLES_KEPT = 64  # For each segment.
+
+LIGHT_OPS = 6  # A segment this small is interpreted until it proves to be in a loop.
+LIGHT_USES = 2
+INITIALISER_USES = 20
+
+# Rough costs in microseconds.
+_COMPILE, _COMPILE_PER_OP, _INTERPRET_PER_OP, _INTERPRET_PER_ELEMENT = 50_000, 3_000, 8, 0.001
+_MOST_USES = 200
+
+
+def uses_before_compiling(ops: int, ops_run: int, elements: int) -> int:
+    """How often to interpret a further shape: until that has wasted what compiling would cost."""
+    wasted = ops_run * _INTERPRET_PER_OP + elements * _INTERPRET_PER_ELEMENT
+    return min(_MOST_USES, math.ceil((_COMPILE + ops * _COMPILE_PER_OP) / max(wasted, 1)))

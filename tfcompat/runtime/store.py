@@ -1,0 +1,85 @@
+"""The state that a session keeps, and the state of one run."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from tfcompat.framework import errors
+from tfcompat.framework.call import TEMPORARY
+from tfcompat.ops.backend import jax
+
+HOST_ONLY = "host"
+
+
+class Cell:
+    """Holds a NumPy array or other object in `value`, or a device array in `buffer`, or nothing.
+
+    No one else is ever given `buffer`, so it can always be donated.
+    """
+
+    __slots__ = ("buffer", "kind", "value")
+
+    def __init__(self) -> None:
+        self.value: Any = None
+        self.buffer: Any = None
+        self.kind: Any = None  # What a compiled function has to know: (shape, dtype), HOST_ONLY or None.
+
+    def get(self) -> Any:
+        return self.value if self.buffer is None else np.asarray(self.buffer)
+
+    def set(self, value: Any) -> None:
+        if isinstance(value, np.generic):
+            value = np.asarray(value)
+        is_numeric = isinstance(value, np.ndarray) and value.dtype != object
+        kind = (value.shape, value.dtype) if is_numeric else None if value is None else HOST_ONLY
+        self.value, self.buffer, self.kind = value, None, kind
+
+    def upload(self) -> Any:
+        with jax.enable_x64(True):
+            self.buffer = jax.device_put(self.value)
+        self.value = None
+        return self.buffer
+
+
+class Store:
+    def __init__(self) -> None:
+        self.cells: dict[Hashable, Cell] = {}
+        # Spans the reading, updating and writing of cells; never an op that may wait or call the user.
+        self.lock = threading.RLock()
+
+    def cell(self, key: Hashable) -> Cell:
+        return self.cells.get(key) or self.cells.setdefault(key, Cell())
+
+    def clear(self) -> None:
+        with self.lock:
+            for cell in list(self.cells.values()):
+                cell.set(None)
+
+
+class Run:
+    """One call of `Session.run`, or one eager op."""
+
+    __slots__ = ("deadline", "elements", "ops_run", "session", "store", "temporaries")
+
+    def __init__(self, store: Store, session: Any = None, timeout: float | None = None) -> None:
+        self.store, self.session = store, session
+        self.deadline = None if timeout is None else time.monotonic() + timeout
+        self.temporaries: dict[Hashable, Cell] = {}
+        self.ops_run = self.elements = 0  # The work done on the host.
+
+    def cell(self, key: Any) -> Cell:
+        if key[0] == TEMPORARY:
+            return self.temporaries.setdefault(key, Cell())
+        return self.store.cell(key)
+
+    def check_alive(self) -> None:
+        """Whatever may take long on the host calls this now and then."""
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise errors.DeadlineExceededError(None, None, "Timed out waiting for the run to finish")
+        if self.session is not None and self.session._closed:
+            raise errors.CancelledError(None, None, "Session has been closed.")

@@ -1,0 +1,54 @@
+"""Compiles a function with the options and the allocator that suit it."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tfcompat.ops.backend import jax
+
+# TensorFlow rounds half-precision results after every op.
+_EVERYWHERE = {"xla_allow_excess_precision": False}
+_MMAP_LIMIT = 24 << 20
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+@functools.cache
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
+@functools.cache
+def _is_understood(option: str, value: Any) -> bool:
+    """Experimental options come and go with JAX's releases."""
+    try:
+        jax.jit(lambda x: x, compiler_options={option: value}).lower(0).compile()
+    except Exception:
+        return False
+    return True
+
+
+@functools.cache
+def _keep_scratch_memory() -> None:
+    """glibc unmaps a large block when it is freed, so every step would fault its scratch memory in again."""
+    if sys.platform == "linux" and os.environ.get("TFCOMPAT_TUNE_ALLOCATOR") != "0":
+        mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
+        if mallopt is not None:
+            mallopt(_M_MMAP_MAX, 0)
+            mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+
+
+def compile_function(
+    function: Callable[..., Any], arguments: Sequence[Any], donated: int, cpu_options: dict[str, Any]
+) -> Any:
+    """A jitted function that is already compiled for `arguments`, and donates the first few."""
+    options = {k: v for k, v in cpu_options.items() if _is_understood(k, v)} if on_cpu() else {}
+    jitted = jax.jit(function, donate_argnums=range(donated), compiler_options=_EVERYWHERE | options)
+    memory = jitted.lower(*arguments).compile().memory_analysis()
+    if on_cpu() and memory is not None and memory.temp_size_in_bytes > _MMAP_LIMIT:
+        _keep_scratch_memory()
+    return jitted
