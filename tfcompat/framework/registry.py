@@ -151,6 +151,8 @@ def NotDifferentiable(op_type: str) -> None:
 def get_gradient_function(op: Any) -> Callable[..., Any] | None:
     if not op.inputs:
         return None
+    if op.attrs.get("_gradient_rule"):
+        return op.attrs["_gradient_rule"]
     name = op.attrs.get("_gradient_op_type", op.type)
     if name not in GRADIENTS:
         raise LookupError(

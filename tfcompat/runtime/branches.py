@@ -30,7 +30,7 @@ def _is_fed_flag(tensor: Tensor, fed: Collection[Tensor], depth: int = 6) -> boo
 
 class Branches(Bodies):
     def __init__(self, op: Operation, wanted: frozenset[int], fed: Collection[Tensor], plan: PlanBodies) -> None:
-        self._wanted = sorted(wanted) or list(range(op.attrs.get("_result_count", 0)))
+        self._wanted = sorted(wanted) or list(range(op.attrs["branches"][0].result_count))
         inners = [Inner(body, self._wanted, plan) for body in op.attrs["branches"]]
         self._is_call = op.type == "PartitionedCall"
         parameters = inners[0].body.parameters

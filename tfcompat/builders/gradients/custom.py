@@ -1,0 +1,66 @@
+"""tf.custom_gradient."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from tfcompat.builders.gradients.api import source_of
+from tfcompat.framework import context, nest
+from tfcompat.framework.conversion import convert
+from tfcompat.framework.emit import raw
+from tfcompat.framework.graph import get_default_graph
+from tfcompat.framework.graph_keys import GraphKeys
+
+
+class _VariableWatcher:
+    def __init__(self) -> None:
+        self.variables: dict[int, Any] = {}
+
+    def watch_variable(self, variable: Any) -> None:
+        self.variables[id(variable)] = variable
+
+
+def _variable_count() -> int:
+    return len(get_default_graph().get_collection_ref(GraphKeys.GLOBAL_VARIABLES))
+
+
+def _call(f: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if kwargs:
+        raise ValueError("The custom_gradient decorator currently supports keywords arguments only when eager.")
+    inputs, before = [convert(arg) for arg in args], _variable_count()
+    with context.pushed(context.local.tapes, _VariableWatcher()) as watcher:
+        result, grad_fn = f(*inputs)
+    for made in get_default_graph().get_collection_ref(GraphKeys.GLOBAL_VARIABLES)[before:]:
+        if not hasattr(made, "_handle"):
+            raise TypeError(
+                "All variables used by a function wrapped with @custom_gradient must be `ResourceVariable`s."
+                " Make them with `use_resource=True`."
+            )
+    variables = list(watcher.variables.values())
+    spec = inspect.getfullargspec(grad_fn)
+    if variables and "variables" not in spec.args + spec.kwonlyargs and not spec.varkw:
+        raise TypeError("If using @custom_gradient with a function that uses variables, then grad_fn must accept a keyword argument 'variables'.")
+    outputs = [convert(tensor) for tensor in nest.flatten(result)]
+
+    def rule(op: Any, *grads: Any) -> list[Any]:
+        given = grads[: len(outputs)]
+        input_grads, variable_grads = grad_fn(*given, variables=variables) if variables else (grad_fn(*given), [])
+        if len(variable_grads) != len(variables):
+            raise ValueError("Must return gradient for each variable from @custom_gradient grad_fn.")
+        return [*[None] * len(outputs), *(nest.flatten(input_grads) if inputs else []), *variable_grads]
+
+    rule.takes_slices = True  # type: ignore[attr-defined]
+    passed = raw.IdentityN([*outputs, *inputs, *map(source_of, variables)])
+    passed[0].op.attrs["_gradient_rule"] = rule
+    return nest.pack_sequence_as(result, passed[: len(outputs)])
+
+
+def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(f)
+    def decorated(*args: Any, **kwargs: Any) -> Any:
+        return f(*args, **kwargs)[0] if context.executing_eagerly() else _call(f, args, kwargs)
+
+    return decorated
