@@ -22,18 +22,25 @@ def snake_case(op_type: str) -> str:
 
 def _function(op_def: OpDef, name: str, by_keyword: bool) -> Callable[..., Any]:
     inferred = {attr for argument in op_def.inputs for attr in (argument.type_attr, argument.count_attr)}
-    attrs = sorted((a for a in op_def.attrs.values() if a.name not in inferred), key=lambda a: a.default is not REQUIRED)
+    attrs = sorted(
+        (a for a in op_def.attrs.values() if a.name not in inferred), key=lambda a: a.default is not REQUIRED
+    )
     ours = {f"{x.name}_" if keyword.iskeyword(x.name) else x.name: x for x in (*op_def.inputs, *attrs)}
     kind = inspect.Parameter.KEYWORD_ONLY if by_keyword else inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [
         inspect.Parameter(key, kind, default=inspect.Parameter.empty if default is REQUIRED else default)
-        for key, default in [*[(key, getattr(x, "default", REQUIRED)) for key, x in ours.items()], ("name", None)]
+        for key, default in [
+            *[(key, getattr(x, "default", REQUIRED)) for key, x in ours.items()],
+            ("name", None),
+        ]
     ]
     signature = inspect.Signature(parameters)
 
     def function(*args: Any, **kwargs: Any) -> Any:
         given = signature.bind(*args, **kwargs).arguments
-        return emit(op_def.name, **{ours[key].name if key in ours else key: value for key, value in given.items()})
+        return emit(
+            op_def.name, **{ours[key].name if key in ours else key: value for key, value in given.items()}
+        )
 
     function.__name__ = function.__qualname__ = name
     function.__signature__ = signature  # type: ignore[attr-defined]

@@ -21,8 +21,15 @@ from tfcompat.runtime.pruning import PlanBodies, priority, prune
 class Inner:
     def __init__(self, body: Body, wanted: Sequence[int], plan_bodies: PlanBodies) -> None:
         self.body = body
-        pruned = prune(body, [body.results[i] for i in wanted], body.effects, set(body.parameters), plan_bodies)
-        self.steps, self.results, self.sources, self.awaited = pruned.steps, pruned.results, pruned.sources, pruned.awaited
+        pruned = prune(
+            body, [body.results[i] for i in wanted], body.effects, set(body.parameters), plan_bodies
+        )
+        self.steps, self.results, self.sources, self.awaited = (
+            pruned.steps,
+            pruned.results,
+            pruned.sources,
+            pruned.awaited,
+        )
 
     def analyse(self, fed: Collection[Tensor]) -> None:
         """Finds why the body cannot be traced, or else which sources must be known to trace it."""
@@ -59,7 +66,9 @@ def settled(call: Call, value: Any) -> Any:
 class Bodies:
     """What the planner asks about an op with bodies. `used` lists the op's inputs that they need."""
 
-    def __init__(self, op: Operation, inners: list[Inner], leading: list[int], fed: Collection[Tensor]) -> None:
+    def __init__(
+        self, op: Operation, inners: list[Inner], leading: list[int], fed: Collection[Tensor]
+    ) -> None:
         self.op, self.inners = op, inners
         for inner in inners:
             inner.analyse(fed)
@@ -74,7 +83,9 @@ class Bodies:
         self.host_reason = next((inner.host_reason for inner in inners if inner.host_reason), None)
         steps = [step for inner in inners for step in inner.steps]
         self.priority = max(map(priority, steps), default=0)
-        self.has_effects = any(s.bodies.has_effects if s.bodies else s.op_def.cell and not s.op_def.effect for s in steps)
+        self.has_effects = any(
+            s.bodies.has_effects if s.bodies else s.op_def.cell and not s.op_def.effect for s in steps
+        )
         self._output_count = len(op.outputs)
 
     def captured_values(self, inputs: list[Any]) -> dict[Any, Any]:

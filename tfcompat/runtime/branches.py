@@ -25,11 +25,17 @@ _LOGIC = ("Identity", "Squeeze", "PlaceholderWithDefault", "LogicalNot", "Logica
 def _is_fed_flag(tensor: Tensor, fed: Collection[Tensor], depth: int = 6) -> bool:
     if tensor.dtype is not dtypes.bool or tensor in fed:
         return tensor.dtype is dtypes.bool
-    return depth > 0 and tensor.op.type in _LOGIC and all(_is_fed_flag(t, fed, depth - 1) for t in tensor.op.inputs)
+    return (
+        depth > 0
+        and tensor.op.type in _LOGIC
+        and all(_is_fed_flag(t, fed, depth - 1) for t in tensor.op.inputs)
+    )
 
 
 class Branches(Bodies):
-    def __init__(self, op: Operation, wanted: frozenset[int], fed: Collection[Tensor], plan: PlanBodies) -> None:
+    def __init__(
+        self, op: Operation, wanted: frozenset[int], fed: Collection[Tensor], plan: PlanBodies
+    ) -> None:
         self._wanted = sorted(wanted) or list(range(op.attrs["branches"][0].result_count))
         inners = [Inner(body, self._wanted, plan) for body in op.attrs["branches"]]
         self._is_call = op.type == "PartitionedCall"

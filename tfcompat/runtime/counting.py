@@ -43,7 +43,9 @@ def _evaluate(steps: Sequence[Step], values: dict[Any, Any], arrays: dict[Any, A
             if all((specs.size(t.sizes) or 0) <= _LARGEST_COUNTER for t in step.op.outputs):
                 call.op = step.op
                 step.output_shapes(known)
-                values.update(zip(step.outputs, map(as_numpy, step.apply(call, known), step.dtypes), strict=True))
+                values.update(
+                    zip(step.outputs, map(as_numpy, step.apply(call, known), step.dtypes), strict=True)
+                )
                 ran.append(step)
         elif step.op.type in ("LogicalAnd", "Identity", "Squeeze"):
             ran.append(step)  # It may become known in a later iteration.
@@ -60,7 +62,12 @@ def _needed(steps: Sequence[Step], wanted: set[Tensor]) -> list[Step]:
 
 
 def count_iterations(
-    cond: Inner, body: Inner, carried: Sequence[int], start: Sequence[Any], captured: dict[Any, Any], limit: int
+    cond: Inner,
+    body: Inner,
+    carried: Sequence[int],
+    start: Sequence[Any],
+    captured: dict[Any, Any],
+    limit: int,
 ) -> Count | None:
     """None if the loop's end does not follow from known values within `limit` iterations."""
     known = {t: value for t, value in captured.items() if type(value) is np.ndarray}

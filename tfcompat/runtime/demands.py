@@ -31,7 +31,10 @@ def _host_reason(step: Step, constant: Container[Tensor]) -> str | None:
 
 
 def host_steps(
-    steps: Sequence[Step], fed: Container[Tensor], forced: Mapping[Any, str], host_lists: Collection[Tensor] = ()
+    steps: Sequence[Step],
+    fed: Container[Tensor],
+    forced: Mapping[Any, str],
+    host_lists: Collection[Tensor] = (),
 ) -> dict[Step, str]:
     """The steps that cannot be traced, each with its reason."""
     constant = {t for step in steps for t in step.inputs if t.op.type == "Const" and t not in fed}
@@ -66,7 +69,11 @@ class Demands:
     """Follows each static input back to constants and shapes, or to values that must come from earlier."""
 
     def __init__(
-        self, steps: Sequence[Step], host: Container[Step], known: Collection[Tensor], opaque: Container[Tensor] = ()
+        self,
+        steps: Sequence[Step],
+        host: Container[Step],
+        known: Collection[Tensor],
+        opaque: Container[Tensor] = (),
     ) -> None:
         self.fixed = set(known)  # Follows from constants and shapes alone.
         self.from_shapes: set[Tensor] = set()
@@ -106,4 +113,6 @@ class Demands:
         if needs:
             self.needs[step] = needs
             self.demanded.update(needs)
-            self.keyed.update(t for t in needs if t in opaque or not (t in self.fixed or t in self.from_shapes))
+            self.keyed.update(
+                t for t in needs if t in opaque or not (t in self.fixed or t in self.from_shapes)
+            )

@@ -53,7 +53,9 @@ _cached_step = functools.lru_cache(maxsize=2048)(_new_step)
 def execute(op_def: OpDef, inputs: list[Any], attrs: dict[str, Any]) -> list[EagerTensor]:
     for tensor in inputs:
         if not isinstance(tensor, EagerTensor):
-            raise TypeError(f"{op_def.name} is running eagerly, but was given the graph tensor {tensor.name}.")
+            raise TypeError(
+                f"{op_def.name} is running eagerly, but was given the graph tensor {tensor.name}."
+            )
     if op_def.name == "Placeholder":
         raise RuntimeError("tf.placeholder() is not compatible with eager execution.")
     cacheable = all(attr.kind not in ("object", "tensor") for attr in op_def.attrs.values())
@@ -63,7 +65,10 @@ def execute(op_def: OpDef, inputs: list[Any], attrs: dict[str, Any]) -> list[Eag
     with np.errstate(all="ignore"):
         results = HostCall(Run(store)).evaluate(step, [tensor.value for tensor in inputs])
     assert results is not None
-    outputs = [EagerTensor(as_numpy(r, n), d) for r, n, d in zip(results, step.dtypes, step.op.output_dtypes, strict=True)]
+    outputs = [
+        EagerTensor(as_numpy(r, n), d)
+        for r, n, d in zip(results, step.dtypes, step.op.output_dtypes, strict=True)
+    ]
     if op_def.name == "VarHandleOp":
         outputs[0].content = Spec(attrs["dtype"], attrs["shape"])
     elif op_def.name == "Identity" and outputs[0].dtype is dtypes.resource:

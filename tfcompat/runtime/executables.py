@@ -182,7 +182,10 @@ def run_alone(step: Step, run: Run, values: list[Any]) -> list[Any]:
     if step.alone is None:
         step.alone = Step(step.op, range(len(values)), [-1 - index for index in range(len(step.outputs))]), {}
     lone, cache = step.alone
-    for known in (step.static, [i for i, value in enumerate(values) if value.dtype.kind in "iub" or i in step.static]):
+    for known in (
+        step.static,
+        [i for i, value in enumerate(values) if value.dtype.kind in "iub" or i in step.static],
+    ):
         leaves: list[Array] = []
         key = tuple(split(value, leaves, position in known) for position, value in enumerate(values))
         if key not in cache:

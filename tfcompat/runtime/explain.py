@@ -66,7 +66,9 @@ def _reports(program: Program) -> Iterator[SegmentReport]:
         report = SegmentReport("host", [step.op for step in segment.steps], reasons, segment.interpreted)
         if isinstance(segment, CompiledSegment):
             entries = list(segment.cache.values())
-            finer = segment.replacement or (entries[-1] if entries and isinstance(entries[-1], Program) else None)
+            finer = segment.replacement or (
+                entries[-1] if entries and isinstance(entries[-1], Program) else None
+            )
             if finer is not None:
                 yield from _reports(finer)
                 continue

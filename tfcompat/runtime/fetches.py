@@ -40,7 +40,10 @@ _EXPANSIONS: list[tuple[type, Any, Any, Any]] = [
 
 
 def register_session_run_conversion_functions(
-    tensor_type: type, fetch_function: Any, feed_function: Any = None, feed_function_for_partial_run: Any = None
+    tensor_type: type,
+    fetch_function: Any,
+    feed_function: Any = None,
+    feed_function_for_partial_run: Any = None,
 ) -> None:
     if any(issubclass(known, tensor_type) for known, *_ in _EXPANSIONS):
         raise ValueError(f"{tensor_type} has already been registered so ignore it.")
@@ -63,7 +66,12 @@ def signature(fetches: Any) -> Hashable:
     if isinstance(fetches, list | tuple):
         return (kind, *map(signature, fetches))
     if isinstance(fetches, Mapping):
-        return kind, getattr(fetches, "default_factory", None), tuple(fetches), *map(signature, fetches.values())
+        return (
+            kind,
+            getattr(fetches, "default_factory", None),
+            tuple(fetches),
+            *map(signature, fetches.values()),
+        )
     if fields := _attrs_fields(fetches):
         return (kind, *[signature(getattr(fetches, name)) for name in fields])
     if expansion := _expansion(fetches):
@@ -102,7 +110,9 @@ def flatten_fetches(graph: Graph, fetches: Any, leaves: list[Tensor | Operation]
     except (ValueError, KeyError) as error:
         raise ValueError(f"Fetch argument {fetches!r} cannot be interpreted as a Tensor. ({error})") from None
     if not graph.is_fetchable(element):
-        raise ValueError(f"Operation '{element.name}' has been marked as not fetchable: it is in a cond or a loop.")
+        raise ValueError(
+            f"Operation '{element.name}' has been marked as not fetchable: it is in a cond or a loop."
+        )
     leaves.append(element)
     return next
 
@@ -115,7 +125,9 @@ def feed_pairs(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:
     """Breaks one item of a feed_dict into single tensors and their values."""
     if isinstance(key, tuple | list):
         if not isinstance(value, tuple | list | np.ndarray) or len(key) != len(value):
-            raise ValueError(f"Could not flatten dictionary: the key {key} does not match its value's structure.")
+            raise ValueError(
+                f"Could not flatten dictionary: the key {key} does not match its value's structure."
+            )
         for pair in zip(key, value, strict=True):
             yield from feed_pairs(*pair)
     elif expansion := _expansion(key):
@@ -143,13 +155,17 @@ def feed_value(tensor: Tensor, value: Any) -> np.ndarray:
     dtype = tensor.dtype.numpy
     if type(value) is not np.ndarray or value.dtype != dtype or dtype.kind == "O":
         if isinstance(value, Tensor):
-            raise TypeError(f"The value of a feed cannot be a tf.Tensor object. '{tensor.name}' was fed {value!r}.")
+            raise TypeError(
+                f"The value of a feed cannot be a tf.Tensor object. '{tensor.name}' was fed {value!r}."
+            )
         try:
             is_string = tensor.dtype.base_dtype is dtypes.string
             value = arrays.string_array(value) if is_string else np.asarray(value, dtype)
         except OverflowError as error:
             if isinstance(value, int):
-                raise TypeError(f"The value {value} is not compatible with Tensor type {dtype}: {error}") from None
+                raise TypeError(
+                    f"The value {value} is not compatible with Tensor type {dtype}: {error}"
+                ) from None
             value = np.asarray(value).astype(dtype)
     if not specs.compatible(value.shape, tensor.sizes):
         raise ValueError(

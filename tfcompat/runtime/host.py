@@ -60,12 +60,16 @@ class HostCall(Call):
             raise explained from error
 
 
-def interpret(steps: Sequence[Step], releases: Sequence[Sequence[Any]], run: Run, values: dict[Hashable, Any]) -> None:
+def interpret(
+    steps: Sequence[Step], releases: Sequence[Sequence[Any]], run: Run, values: dict[Hashable, Any]
+) -> None:
     """Adds the steps' outputs to `values`, and drops each step's `releases` after it."""
     call, elements = HostCall(run), 0
     with np.errstate(all="ignore"):
         for step, release in zip(steps, releases, strict=True):
-            is_dead = step.follows_switch and step.op.type != "Merge" and any(c in values for c in step.controls)
+            is_dead = (
+                step.follows_switch and step.op.type != "Merge" and any(c in values for c in step.controls)
+            )
             results = None if is_dead else call.evaluate(step, [values[key] for key in step.inputs])
             if results is None:
                 results = [ABSENT] * len(step.outputs)

@@ -12,7 +12,17 @@ from tfcompat.framework.call import Array, Call, Untraceable
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
 from tfcompat.ops.backend import jnp, lax
-from tfcompat.ops.control.values import ABSENT, DenseList, HostList, Leaf, conform, join, leaves_of, split, unify
+from tfcompat.ops.control.values import (
+    ABSENT,
+    DenseList,
+    HostList,
+    Leaf,
+    conform,
+    join,
+    leaves_of,
+    split,
+    unify,
+)
 from tfcompat.runtime.bodies import Bodies, Inner, settled
 from tfcompat.runtime.branches import changed_cells, flatten_checks
 from tfcompat.runtime.counting import Count, count_iterations
@@ -27,7 +37,9 @@ _MOST_BYTES_FOR_A_BOUND = 1 << 30
 
 
 class Loop(Bodies):
-    def __init__(self, op: Operation, wanted: frozenset[int], fed: Collection[Tensor], plan: PlanBodies) -> None:
+    def __init__(
+        self, op: Operation, wanted: frozenset[int], fed: Collection[Tensor], plan: PlanBodies
+    ) -> None:
         cond, body = op.attrs["cond"], op.attrs["body"]
         count = self._variable_count = len(body.parameters)
         self.cond = Inner(cond, [0], plan)
@@ -77,7 +89,9 @@ class Loop(Bodies):
         limit = _COUNT_LIMIT_WHEN_SAVING if self._saved else _COUNT_LIMIT
         count = count_iterations(self.cond, self.body, self.carried, variables, captured, limit)
         if count is None and self._saved:
-            raise Untraceable("its gradient needs each iteration's values, and their number has no known bound")
+            raise Untraceable(
+                "its gradient needs each iteration's values, and their number has no known bound"
+            )
         is_exact = count is not None and count.is_exact
         # With an exact count the condition is not needed, unless it does more than decide.
         tests = not is_exact or any(step.op_def.effect for step in every_step(self.cond.steps))
@@ -85,7 +99,9 @@ class Loop(Bodies):
         def test(trace: Trace, variables: Sequence[Any]) -> Any:
             if not tests:
                 return np.True_
-            return self._predicate(trace, self.cond.trace(trace, self._values(self.cond, captured, variables)))
+            return self._predicate(
+                trace, self.cond.trace(trace, self._values(self.cond, captured, variables))
+            )
 
         def iterate(trace: Trace, variables: Sequence[Any]) -> tuple[list[Any], Any]:
             results = self.body.trace(trace, self._values(self.body, captured, variables))
@@ -104,7 +120,9 @@ class Loop(Bodies):
 class _Iteration:
     """The body and the next test of the condition, traced once over the variables and all the cells."""
 
-    def __init__(self, outer: Trace, variables: Sequence[Any], captured: dict[Any, Any], iterate: Any) -> None:
+    def __init__(
+        self, outer: Trace, variables: Sequence[Any], captured: dict[Any, Any], iterate: Any
+    ) -> None:
         self._filled = [key for key, value in outer.cells.items() if value is not None]
         outside: list[Array] = []
         for value in captured.values():
@@ -126,14 +144,18 @@ class _Iteration:
         trace = Trace(before)
         results, goes_on = iterate(trace, variables)
         variables, saved = results[: len(variables)], results[len(variables) :]
-        self._next_layouts = [unify([old, split(x, [])]) for old, x in zip(self.layouts, variables, strict=True)]
+        self._next_layouts = [
+            unify([old, split(x, [])]) for old, x in zip(self.layouts, variables, strict=True)
+        ]
         changed = changed_cells(trace, before)
         self._written = list(changed)
         leaves = [goes_on, *self._flatten(variables, self._next_layouts), *changed.values()]
         self._checks = flatten_checks(trace, leaves)
 
         # A value that is the same in every iteration, such as a weight, is saved once.
-        same = self._outside | {id(before[key]): outer.cells[key] for key in self._filled if key not in changed}
+        same = self._outside | {
+            id(before[key]): outer.cells[key] for key in self._filled if key not in changed
+        }
         self._saved, self._rows = [], []
         for value in saved:
             parts: list[Array] = []
@@ -167,7 +189,10 @@ class _Iteration:
             done, _, leaves, state, _, buffers = carry
             cells = outer.cells | dict(zip(self._written, state, strict=True))
             rest = iter(self._replay(*leaves, *[cells[key] for key in self._filled]))
-            goes_on, leaves, state, checks = next(rest), *[[next(rest) for _ in xs] for xs in (leaves, state, flags)]
+            goes_on, leaves, state, checks = (
+                next(rest),
+                *[[next(rest) for _ in xs] for xs in (leaves, state, flags)],
+            )
             buffers = [lax.dynamic_update_index_in_dim(buffer, next(rest), done, 0) for buffer in buffers]
             return done + 1, goes_on, leaves, state, checks, buffers
 
@@ -195,4 +220,8 @@ class _Iteration:
             )
             for layout, shared in self._saved
         ]
-        return [join(layout, leaves) for layout in self.layouts], np.int32(capacity) if is_exact else done, saved
+        return (
+            [join(layout, leaves) for layout in self.layouts],
+            np.int32(capacity) if is_exact else done,
+            saved,
+        )

@@ -73,7 +73,11 @@ class Trace(Call):
     # Checks
 
     def check(
-        self, ok: Any, message: Message, *values: Any, error: type[errors.OpError] = errors.InvalidArgumentError
+        self,
+        ok: Any,
+        message: Message,
+        *values: Any,
+        error: type[errors.OpError] = errors.InvalidArgumentError,
     ) -> None:
         if isinstance(ok, jax.Array):
             # What is known stays out of the compiled function; that includes all strings.
@@ -97,7 +101,9 @@ class Trace(Call):
         guard = self.guard if guard is None else guard
         if guard not in self._ok:
             passed = [~check.failed for bit, check in enumerate(self.checks) if guard >> bit & 1]
-            self._ok[guard] = functools.reduce(operator.and_, [x for x in (self._ok[0], *passed) if x is not None])
+            self._ok[guard] = functools.reduce(
+                operator.and_, [x for x in (self._ok[0], *passed) if x is not None]
+            )
         return self._ok[guard]
 
     # Partly known vectors

@@ -32,7 +32,9 @@ class PartialRun:
     def go_on(self, part: Request, given: Any) -> Any:
         fetched = {*part.results, *part.targets}
         for element in [*(set(part.fed) - self._unfed), *(fetched - self._unfetched)]:
-            raise _refusal(f"'{element.name}' was not specified in partial_run_setup, or has already been used.")
+            raise _refusal(
+                f"'{element.name}' was not specified in partial_run_setup, or has already been used."
+            )
         values, unfed = self._values | part.feed(given), self._unfed - set(part.fed)
         wanted, steps = set(fetched), []
         for step in reversed(self._steps):
@@ -40,7 +42,9 @@ class PartialRun:
                 steps.append(step)
                 wanted.update(step.inputs, step.controls)
         for tensor in wanted & unfed:
-            raise _refusal(f"The fetches can't be computed from the feeds that have been fed so far: {tensor.name}")
+            raise _refusal(
+                f"The fetches can't be computed from the feeds that have been fed so far: {tensor.name}"
+            )
         interpret(steps[::-1], [()] * len(steps), self._run, values)
         done = set(steps)
         self._steps = [step for step in self._steps if step not in done]

@@ -45,7 +45,9 @@ def check_placement(ops: Iterable[Any], config: Any) -> None:
     present = [device.name for device in list_devices(config)]
     for name, op in wanted.items():
         spec = DeviceSpec.from_string(name)
-        if not any(DeviceSpec.from_string(device).make_merged_spec(spec).to_string() == device for device in present):
+        if not any(
+            DeviceSpec.from_string(device).make_merged_spec(spec).to_string() == device for device in present
+        ):
             raise op_error(
                 op,
                 f"Cannot assign a device for operation {op.name}: it was explicitly assigned to {name} but available"

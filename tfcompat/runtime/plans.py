@@ -15,7 +15,11 @@ from tfcompat.runtime.pruning import Pruned, prune
 
 
 def plan_steps(
-    graph: Graph, results: Sequence[Tensor], targets: Sequence[Operation], given: Collection[Any], timed: bool = False
+    graph: Graph,
+    results: Sequence[Tensor],
+    targets: Sequence[Operation],
+    given: Collection[Any],
+    timed: bool = False,
 ) -> Pruned:
     """A `timed` plan drives its loops from Python, since a compiled loop cannot be stopped."""
 

@@ -23,7 +23,15 @@ from tfcompat.runtime.store import HOST_ONLY, Cell, Run
 
 _LARGEST_EMBEDDED_BYTES = 1 << 16  # A larger constant is an argument, which compiles far sooner.
 _SHAPES_COUNTED = 4096
-_NO_WORK = ("Identity", "NoOp", "Const", "Assign", "AssignVariableOp", "ReadVariableOp", "PlaceholderWithDefault")
+_NO_WORK = (
+    "Identity",
+    "NoOp",
+    "Const",
+    "Assign",
+    "AssignVariableOp",
+    "ReadVariableOp",
+    "PlaceholderWithDefault",
+)
 
 
 class Segment:
@@ -46,7 +54,9 @@ class CompiledSegment(Segment):
 
     is_compiled = True
 
-    def __init__(self, stage: staging.Stage, outputs: list[Tensor], program: Program, demands: Demands) -> None:
+    def __init__(
+        self, stage: staging.Stage, outputs: list[Tensor], program: Program, demands: Demands
+    ) -> None:
         super().__init__(stage, outputs)
         self._program, self._folded = program, demands.folded
         made = {t for step in self.steps for t in step.outputs}
@@ -56,7 +66,9 @@ class CompiledSegment(Segment):
         self._large = {
             t: value
             for t, value in self._constants.items()
-            if t not in needed and getattr(value, "nbytes", 0) > _LARGEST_EMBEDDED_BYTES and value.dtype != object
+            if t not in needed
+            and getattr(value, "nbytes", 0) > _LARGEST_EMBEDDED_BYTES
+            and value.dtype != object
         }
         self._uploaded: list[Array] = []
         # Sizes from an earlier segment stay known, since a loop may count up to them.
@@ -134,8 +146,12 @@ class CompiledSegment(Segment):
         try:
             values.update(zip(self.outputs, entry.finish(results), strict=True))
         except jax.errors.JaxRuntimeError as error:
-            kind = errors.ResourceExhaustedError if "RESOURCE_EXHAUSTED" in str(error) else errors.InternalError
-            raise op_error(self.steps[-1].op, f"the compiled function that ends here failed: {error}", kind) from error
+            kind = (
+                errors.ResourceExhaustedError if "RESOURCE_EXHAUSTED" in str(error) else errors.InternalError
+            )
+            raise op_error(
+                self.steps[-1].op, f"the compiled function that ends here failed: {error}", kind
+            ) from error
 
     def _all_keys(self, named: list[Hashable]) -> list[Hashable]:
         return list(dict.fromkeys(self._keys + named))
@@ -165,7 +181,9 @@ class CompiledSegment(Segment):
         ops, elements = run.ops_run, run.elements
         super().run(run, values)
         self._uses[key] += 1
-        self._allowed[key] = policy.uses_before_compiling(self._work, run.ops_run - ops, run.elements - elements)
+        self._allowed[key] = policy.uses_before_compiling(
+            self._work, run.ops_run - ops, run.elements - elements
+        )
 
     def _build(self, key: Any, values: dict[Any, Any], named: list[Hashable]) -> None:
         """Settles `key`: an executable, a finer plan, or None for the interpreter."""
@@ -193,7 +211,9 @@ class CompiledSegment(Segment):
         leaves: list[Array] = []
         inputs = {tensor: split(values[tensor], leaves, is_keyed) for tensor, is_keyed in self._inputs}
         inputs |= {tensor: split(value, leaves) for tensor, value in self._large.items()}
-        executable = Executable(self.steps, self._folded, self._constants, inputs, leaves, self.outputs, kinds)
+        executable = Executable(
+            self.steps, self._folded, self._constants, inputs, leaves, self.outputs, kinds
+        )
         executable.compile()
         with jax.enable_x64(True):
             self._uploaded = self._uploaded or [jax.device_put(value) for value in self._large.values()]
@@ -222,7 +242,8 @@ class Program:
             outputs = [t for step in stage.steps for t in step.outputs if t is not None and t in needed]
             needed.update(t for step in stage.steps for t in step.inputs)
             self.segments.insert(
-                0, Segment(stage, outputs) if stage.on_host else CompiledSegment(stage, outputs, self, demands)
+                0,
+                Segment(stage, outputs) if stage.on_host else CompiledSegment(stage, outputs, self, demands),
             )
         # Compiled segments hold their own constants, and hand the rest to the interpreter when it is used.
         self._first_values = {t: value for t, value in self.constants.items() if t in needed}
@@ -244,7 +265,9 @@ class Program:
         for segment in self.segments:
             segment.run(run, values)
 
-    def refine(self, steps: Sequence[Step], taken: list[Tensor], outputs: list[Tensor], error: Untraceable) -> Program:
+    def refine(
+        self, steps: Sequence[Step], taken: list[Tensor], outputs: list[Tensor], error: Untraceable
+    ) -> Program:
         """A finer plan for a segment that failed to trace."""
         forced, opaque = self._forced, self._opaque
         if error.tensor is not None and error.tensor not in opaque and not error.tensor.is_alias:

@@ -44,7 +44,9 @@ def prune(
     def need_op(op: Operation) -> None:
         if op.body is not body:
             pruned.awaited[op] = None
-        elif op not in wanted and op not in given and not (op.outputs and all(t in given for t in op.outputs)):
+        elif (
+            op not in wanted and op not in given and not (op.outputs and all(t in given for t in op.outputs))
+        ):
             wanted[op] = set()
             heapq.heappush(pending, (-op._id, op))
 
@@ -71,7 +73,9 @@ def prune(
         if "captured" in op.attrs:
             bodies = plan_bodies(op, frozenset(wanted[op]))
             inputs, controls = [op.inputs[i] for i in bodies.used], [*controls, *bodies.awaited]
-        outputs = [None if t in given or (bodies and t.value_index not in wanted[op]) else t for t in op.outputs]
+        outputs = [
+            None if t in given or (bodies and t.value_index not in wanted[op]) else t for t in op.outputs
+        ]
         step = steps[op] = Step(op, inputs, outputs, controls)
         step.bodies = bodies
         for tensor in inputs:
@@ -107,5 +111,7 @@ def _in_order(steps: dict[Operation, Step], sources: Container[Tensor]) -> list[
                 heapq.heappush(ready, (priority(steps[later]), later._id, later))
     if len(order) < len(steps):
         stuck = next(op for op, count in waiting.items() if count)
-        raise errors.InvalidArgumentError(None, stuck, f"The graph has a cycle that '{stuck.name}' depends on")
+        raise errors.InvalidArgumentError(
+            None, stuck, f"The graph has a cycle that '{stuck.name}' depends on"
+        )
     return order

@@ -34,7 +34,9 @@ class Request:
         return {tensor: feed_value(tensor, value) for tensor, value in zip(self.fed, given, strict=True)}
 
     def answer(self, run: Run, values: dict[Any, Any]) -> Any:
-        return self._rebuild(iter([_fetched(run, x, values[x]) if type(x) is Tensor else None for x in self._leaves]))
+        return self._rebuild(
+            iter([_fetched(run, x, values[x]) if type(x) is Tensor else None for x in self._leaves])
+        )
 
 
 def _fetched(run: Run, tensor: Tensor, value: Any) -> Any:
@@ -48,5 +50,7 @@ def _fetched(run: Run, tensor: Tensor, value: Any) -> Any:
     if type(value) is Handle:
         return np.frombuffer("/".join(map(str, value.key)).encode(), np.uint8).copy()
     if value is ABSENT:
-        raise op_error(tensor.op, "Retval[0] does not have value: the tensor is in a branch that was not taken")
+        raise op_error(
+            tensor.op, "Retval[0] does not have value: the tensor is in a branch that was not taken"
+        )
     return np.float32(0)  # A TensorArray's flow is fetched only to make it run.

@@ -38,7 +38,9 @@ class BaseSession(SessionInterface):
 
     def __init__(self, target: str | bytes = "", graph: Graph | None = None, config: Any = None) -> None:
         if not isinstance(target, str | bytes | None):
-            raise TypeError(f"target must be a string, but got {type(target)}. Did you mean `graph=` or `config=`?")
+            raise TypeError(
+                f"target must be a string, but got {type(target)}. Did you mean `graph=` or `config=`?"
+            )
         if not isinstance(graph, Graph | None):
             raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
         if config is not None and not isinstance(config, protos.ConfigProto):
@@ -79,7 +81,9 @@ class BaseSession(SessionInterface):
         if self._closed:
             raise RuntimeError("Attempted to use a closed Session.")
         if not self._graph.version:
-            raise RuntimeError("The Session graph is empty.  Add operations to the graph before calling run().")
+            raise RuntimeError(
+                "The Session graph is empty.  Add operations to the graph before calling run()."
+            )
 
     def prepare(self, fetches: Any, feed_dict: Any, timed: bool = False) -> tuple[Request, Any]:
         """The planned request, and the values for its feeds."""
@@ -121,7 +125,9 @@ class BaseSession(SessionInterface):
 
         def call(*values: Any, **options: Any) -> Any:
             if len(values) != len(keys) or (options and not accept_options):
-                raise TypeError(f"This callable takes {len(keys)} values to feed, and got {len(values)} and {options}")
+                raise TypeError(
+                    f"This callable takes {len(keys)} values to feed, and got {len(values)} and {options}"
+                )
             return self.run(fetches, dict(zip(keys, values, strict=True)), **options)
 
         return call

@@ -28,7 +28,9 @@ def touches_state(step: Step) -> bool:
     return any(t.is_alias or t.dtype is dtypes.resource for t in step.inputs)
 
 
-def _pull_to_host(steps: Sequence[Step], host: dict[Step, str], demands: Demands, constants: Container[Tensor]) -> None:
+def _pull_to_host(
+    steps: Sequence[Step], host: dict[Step, str], demands: Demands, constants: Container[Tensor]
+) -> None:
     """Index arithmetic between feeds and host ops is not worth a segment of its own."""
     made_here = {t for step in steps for t in step.outputs}
     near, constant, cheap = set(), set(), set()
@@ -75,8 +77,15 @@ def cut(
         reason = host.get(step)
         if reason is None:
             for tensor in demands.needs.get(step, ()):
-                if tensor in demands.keyed and tensor not in sources and numbers.get(tensor.op, 0) >= max(number, 1):
-                    number, reason = numbers[tensor.op] + 1, f"a shape depends on the value of '{tensor.name}'"
+                if (
+                    tensor in demands.keyed
+                    and tensor not in sources
+                    and numbers.get(tensor.op, 0) >= max(number, 1)
+                ):
+                    number, reason = (
+                        numbers[tensor.op] + 1,
+                        f"a shape depends on the value of '{tensor.name}'",
+                    )
         number += number % 2 == (step in host)
         numbers[step.op] = number
         if touches:

@@ -37,11 +37,15 @@ class Step:
     alone: Any = None  # The op compiled by itself, if it needs JAX outside a compiled segment.
     follows_switch = False
 
-    def __init__(self, op: Any, inputs: Sequence[Any], outputs: Sequence[Any], controls: Sequence[Any] = ()) -> None:
+    def __init__(
+        self, op: Any, inputs: Sequence[Any], outputs: Sequence[Any], controls: Sequence[Any] = ()
+    ) -> None:
         self.op, self.op_def = op, op.op_def
         self.inputs, self.outputs, self.controls = inputs, outputs, controls
         op_def = self.op_def
-        self.kernel = functools.partial(op_def.kernel, **{name: op.attrs[name] for name in op_def.kernel_attrs})
+        self.kernel = functools.partial(
+            op_def.kernel, **{name: op.attrs[name] for name in op_def.kernel_attrs}
+        )
         # None for a result that is not an array.
         self.dtypes = [None if d.is_ref or d in _OPAQUE else d.numpy for d in op.output_dtypes]
         self.is_pure = op_def.effect is None and op_def.on == "any" and "captured" not in op.attrs
@@ -75,16 +79,24 @@ class Step:
         key = self._key(values)
         if key not in self._shapes:
             seen = [
-                _Seen(dtype.base_dtype, getattr(x, "shape", () if dtype in _OPAQUE else None), x if type(x) is np.ndarray else None)
+                _Seen(
+                    dtype.base_dtype,
+                    getattr(x, "shape", () if dtype in _OPAQUE else None),
+                    x if type(x) is np.ndarray else None,
+                )
                 for x, dtype in zip(values, self._input_dtypes, strict=True)
             ]
             attrs = self.op.attrs
-            results = op_def.shape(*op_def.group(seen, attrs), **{name: attrs[name] for name in op_def.shape_attrs})
+            results = op_def.shape(
+                *op_def.group(seen, attrs), **{name: attrs[name] for name in op_def.shape_attrs}
+            )
             valued = sorted({*self._valued, *[i for i, spec in enumerate(seen) if hasattr(spec, "used")]})
             if valued != self._valued or len(self._shapes) > _SHAPES_KEPT:
                 self._valued, self._shapes = valued, {}
                 key = self._key(values)
-            shapes = self._shapes[key] = [r.shape if isinstance(r, Spec) else r for r in op_def.ungroup(results)]
+            shapes = self._shapes[key] = [
+                r.shape if isinstance(r, Spec) else r for r in op_def.ungroup(results)
+            ]
             return shapes
         return self._shapes.get(key)
 
@@ -104,7 +116,10 @@ class Step:
         """Turns whatever a rule or a kernel raised into TensorFlow's exception."""
         if isinstance(error, errors.OpError):
             return error
-        kind = next((ours for theirs, ours in _ERRORS.items() if isinstance(error, theirs)), errors.InvalidArgumentError)
+        kind = next(
+            (ours for theirs, ours in _ERRORS.items() if isinstance(error, theirs)),
+            errors.InvalidArgumentError,
+        )
         return op_error(self.op, str(error) or type(error).__name__, kind)
 
 

@@ -1,6 +1,13 @@
 """Ordering, branches, loops, TensorArrays and functions."""
 
-from tfcompat.builders.control.branches import case, cond, smart_case, smart_cond, smart_constant_value, switch_case
+from tfcompat.builders.control.branches import (
+    case,
+    cond,
+    smart_case,
+    smart_cond,
+    smart_constant_value,
+    switch_case,
+)
 from tfcompat.builders.control.defun import Defun
 from tfcompat.builders.control.functional import foldl, foldr, map_fn, scan
 from tfcompat.builders.control.loops import while_loop

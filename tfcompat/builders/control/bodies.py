@@ -23,7 +23,9 @@ def new_body(kind: Kind) -> Iterator[Body]:
         yield body
 
 
-def add_owner(op_type: str, leading: Sequence[Tensor], bodies: Sequence[Body], name: str, **attrs: Any) -> Operation:
+def add_owner(
+    op_type: str, leading: Sequence[Tensor], bodies: Sequence[Body], name: str, **attrs: Any
+) -> Operation:
     """Adds the op that runs `bodies`, with no outputs yet."""
     graph = get_default_graph()
     captured = tuple(dict.fromkeys(tensor for body in bodies for tensor in body.captured))
@@ -35,7 +37,9 @@ def add_owner(op_type: str, leading: Sequence[Tensor], bodies: Sequence[Body], n
     return op
 
 
-def add_branches(op_type: str, leading: Sequence[Tensor], bodies: Sequence[Body], name: str | None = None) -> Operation:
+def add_branches(
+    op_type: str, leading: Sequence[Tensor], bodies: Sequence[Body], name: str | None = None
+) -> Operation:
     """Adds an If, a Case or a call, with one output for each result."""
     op = add_owner(op_type, leading, bodies, name or op_type, branches=tuple(bodies))
     for column in zip(*[body.results for body in bodies], strict=True):
@@ -58,13 +62,17 @@ def add_loop(start: Sequence[Tensor], cond: Body, body: Body) -> Operation:
 def as_tensors(structure: Any) -> Any:
     """The structure with plain values and variables turned into tensors. None stays."""
     return nest.map_structure(
-        lambda x: x if x is None or isinstance(x, TensorArray | Operation) else convert_to_tensor_or_composite(x),
+        lambda x: (
+            x if x is None or isinstance(x, TensorArray | Operation) else convert_to_tensor_or_composite(x)
+        ),
         structure,
     )
 
 
 def flatten(structure: Any) -> list[Any]:
-    return [x.flow if isinstance(x, TensorArray) else x for x in nest.flatten(structure, expand_composites=True)]
+    return [
+        x.flow if isinstance(x, TensorArray) else x for x in nest.flatten(structure, expand_composites=True)
+    ]
 
 
 def pack(structure: Any, tensors: Sequence[Any]) -> Any:

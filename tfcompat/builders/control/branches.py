@@ -43,7 +43,8 @@ def _reconcile(built: list[Any], results: list[Any]) -> list[Any]:
     for body, items in zip(built, flat, strict=True):
         with body.graph.inside(body):
             items[: len(sparse)] = [
-                _as_slices(x) if wanted and isinstance(x, Tensor) else x for x, wanted in zip(items, sparse, strict=False)
+                _as_slices(x) if wanted and isinstance(x, Tensor) else x
+                for x, wanted in zip(items, sparse, strict=False)
             ]
     return [nest.pack_sequence_as(result, items) for result, items in zip(results, flat, strict=True)]
 
@@ -64,13 +65,17 @@ def _branch(op_type: str, chooser: Tensor, functions: Sequence[Callable[[], Any]
         except (TypeError, ValueError) as error:
             raise type(error)(f"Incompatible return values of the branches: {error}") from None
         flat = bodies.flatten(result)
-        kinds = [[x if x is None else x.dtype.base_dtype for x in xs] for xs in (bodies.flatten(results[0]), flat)]
+        kinds = [
+            [x if x is None else x.dtype.base_dtype for x in xs] for xs in (bodies.flatten(results[0]), flat)
+        ]
         if kinds[0] != kinds[1]:
             raise ValueError(f"Outputs of the branches must have the same type: {kinds[0]} and {kinds[1]}")
         body.results = [body.adopt(tensor) for tensor in flat if tensor is not None]
     # Each result gets an op of its own, so that waiting for one does not run the others.
     outputs = iter(bodies.add_branches(op_type, [chooser], built).outputs)
-    flat = [None if x is None else raw.Identity(next(outputs), name="Merge") for x in bodies.flatten(results[0])]
+    flat = [
+        None if x is None else raw.Identity(next(outputs), name="Merge") for x in bodies.flatten(results[0])
+    ]
     return bodies.pack(results[0], flat)
 
 
@@ -146,7 +151,11 @@ def _pairs(pred_fn_pairs: Any, exclusive: bool, allow_python: bool) -> list[tupl
 
 def _assert_count(predicates: list[Any], compare: Callable[..., Any], message: str) -> Any:
     flags = raw.Pack(predicates, name="preds_c")
-    return raw.Assert(compare(raw.Sum(raw.Cast(flags, DstT=dtypes.int32), [0]), 1), [message, flags], summarize=len(predicates))
+    return raw.Assert(
+        compare(raw.Sum(raw.Cast(flags, DstT=dtypes.int32), [0]), 1),
+        [message, flags],
+        summarize=len(predicates),
+    )
 
 
 def _case(choose: Callable[..., Any], pairs: list[Any], default: Any, exclusive: bool, name: str) -> Any:
@@ -179,7 +188,9 @@ def case(
     return _case(functools.partial(cond, strict=strict), pairs, default, exclusive, name)
 
 
-def smart_case(pred_fn_pairs: Any, default: Any = None, exclusive: bool = False, name: str = "smart_case") -> Any:
+def smart_case(
+    pred_fn_pairs: Any, default: Any = None, exclusive: bool = False, name: str = "smart_case"
+) -> Any:
     return _case(smart_cond, _pairs(pred_fn_pairs, exclusive, True), default, exclusive, name)
 
 
@@ -193,11 +204,17 @@ def switch_case(branch_index: Any, branch_fns: Any, default: Any = None, name: s
         raise ValueError("Must provide at least one item in branch_fns")
     if callable(pairs[0]):
         pairs = list(enumerate(pairs))
-    if not all(isinstance(p, tuple) and len(p) == 2 and isinstance(p[0], int) and callable(p[1]) for p in pairs):
-        raise TypeError("Each entry in branch_fns must be a callable, or a pair of a Python `int` and a callable")
+    if not all(
+        isinstance(p, tuple) and len(p) == 2 and isinstance(p[0], int) and callable(p[1]) for p in pairs
+    ):
+        raise TypeError(
+            "Each entry in branch_fns must be a callable, or a pair of a Python `int` and a callable"
+        )
     if sorted(key for key, _ in pairs) != list(range(len(pairs))):
         raise ValueError(f"branch indices must be unique and form the contiguous range [0, {len(pairs)})")
-    functions = [function for _, function in sorted(pairs, key=lambda pair: pair[0])] + [default] * (default is not None)
+    functions = [function for _, function in sorted(pairs, key=lambda pair: pair[0])] + [default] * (
+        default is not None
+    )
     if context.executing_eagerly():
         index = int(branch_index)  # type: ignore[call-overload]
         return functions[index if 0 <= index < len(functions) else -1]()

@@ -16,7 +16,13 @@ from tfcompat.framework.locations import unsupported
 from tfcompat.framework.operation import Operation
 
 # These tune TensorFlow's optimiser, and cannot change a result.
-_HINTS = ("noinline", "compiled", "separate_compiled_gradients", "capture_by_value", "capture_resource_var_by_value")
+_HINTS = (
+    "noinline",
+    "compiled",
+    "separate_compiled_gradients",
+    "capture_by_value",
+    "capture_resource_var_by_value",
+)
 
 
 @contextlib.contextmanager
@@ -26,8 +32,12 @@ def function_body(name: str) -> Iterator[Body]:
     with graph.as_default():
         yield graph.body
     ops = graph.get_operations()
-    acting = {body.owner for op in ops if op.op_def.effect not in (None, "read") for body in op.body.lineage()}
-    graph.body.effects = [op for op in ops if op.body is graph.body and (op in acting or op.op_def.effect not in (None, "read"))]
+    acting = {
+        body.owner for op in ops if op.op_def.effect not in (None, "read") for body in op.body.lineage()
+    }
+    graph.body.effects = [
+        op for op in ops if op.body is graph.body and (op in acting or op.op_def.effect not in (None, "read"))
+    ]
 
 
 class _DefinedFunction:
@@ -66,7 +76,10 @@ class _DefinedFunction:
         if self._input_types and len(args) != len(self._input_types):
             raise ValueError(f"Expected number of arguments: {len(self._input_types)}, received: {len(args)}")
         with graph_of(args).as_default():
-            inputs = [convert(x, kind) for x, kind in zip(args, self._input_types or [None] * len(args), strict=True)]
+            inputs = [
+                convert(x, kind)
+                for x, kind in zip(args, self._input_types or [None] * len(args), strict=True)
+            ]
             body = self._body(tuple(tensor.dtype.base_dtype for tensor in inputs))
             op = bodies.add_branches("PartitionedCall", inputs, [body], name or self.name)
         return self._finish(op, body)
@@ -88,7 +101,10 @@ class Defun:
     def __init__(self, *input_types: Any, **kwargs: Any) -> None:
         self._input_types = [dtypes.as_dtype(kind) for kind in input_types]
         self.func_name, self.shape_func = kwargs.pop("func_name", None), kwargs.pop("shape_func", None)
-        self.grad_func, self.python_grad_func = kwargs.pop("grad_func", None), kwargs.pop("python_grad_func", None)
+        self.grad_func, self.python_grad_func = (
+            kwargs.pop("grad_func", None),
+            kwargs.pop("python_grad_func", None),
+        )
         for key in set(kwargs) - {*_HINTS, "out_names"}:
             if not key.startswith(("_", "experimental_")):
                 raise unsupported(f"the argument `{key}` of Defun")
@@ -100,6 +116,10 @@ class Defun:
         if spec.varkw or spec.defaults:
             raise ValueError("Functions with argument defaults or keywords arguments are not supported.")
         count = len(spec.args) - inspect.ismethod(func)
-        if self._input_types and (len(self._input_types) < count or (len(self._input_types) > count and not spec.varargs)):
-            raise ValueError("The function has fewer or more arguments than the number of specified input types.")
+        if self._input_types and (
+            len(self._input_types) < count or (len(self._input_types) > count and not spec.varargs)
+        ):
+            raise ValueError(
+                "The function has fewer or more arguments than the number of specified input types."
+            )
         return _DefinedFunction(func, self._input_types, self)

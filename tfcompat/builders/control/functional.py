@@ -21,7 +21,9 @@ class _Rows:
         if not callable(fn):
             raise TypeError("fn must be callable.")
         if isinstance(elems, SparseTensor):
-            raise TypeError("To map over the values of a sparse tensor, build a SparseTensor from fn(input.values).")
+            raise TypeError(
+                "To map over the values of a sparse tensor, build a SparseTensor from fn(input.values)."
+            )
         self.structure = elems
         self.tensors: list[Any] = [convert(tensor, name="elem") for tensor in nest.flatten(elems)]
         if any(tensor.sizes == () for tensor in self.tensors):
@@ -73,7 +75,12 @@ def map_fn(
 
 
 def _accumulate(
-    fn: Callable[..., Any], rows: _Rows, initializer: Any, reverse: bool, back_prop: bool, infer_shape: bool | None
+    fn: Callable[..., Any],
+    rows: _Rows,
+    initializer: Any,
+    reverse: bool,
+    back_prop: bool,
+    infer_shape: bool | None,
 ) -> Any:
     """The last accumulator, or with `infer_shape` set, all of them stacked."""
 
@@ -82,7 +89,15 @@ def _accumulate(
 
     first = rows.read(place(0)) if initializer is None else nest.map_structure(convert, initializer)
     kept = [] if infer_shape is None else nest.flatten(first)
-    arrays = [TensorArray(x.dtype, rows.length, element_shape=x.shape if infer_shape else None, infer_shape=bool(infer_shape)) for x in kept]
+    arrays = [
+        TensorArray(
+            x.dtype,
+            rows.length,
+            element_shape=x.shape if infer_shape else None,
+            infer_shape=bool(infer_shape),
+        )
+        for x in kept
+    ]
     if initializer is None and arrays:
         arrays = _written(arrays, place(0), first, first)
 

@@ -44,7 +44,11 @@ def _covers(invariant: Shape, shape: Shape) -> bool:
 
 def _invariants(variables: Any, shape_invariants: Any) -> list[Shape]:
     values = nest.flatten(variables)
-    given = [None] * len(values) if shape_invariants is None else nest.flatten_up_to(variables, shape_invariants, False)
+    given = (
+        [None] * len(values)
+        if shape_invariants is None
+        else nest.flatten_up_to(variables, shape_invariants, False)
+    )
     invariants = [shape for pair in zip(values, given, strict=True) for shape in _part_invariants(*pair)]
     for tensor, invariant in zip(bodies.flatten(variables), invariants, strict=True):
         if not _covers(invariant, tensor.sizes):
@@ -57,7 +61,9 @@ def _invariants(variables: Any, shape_invariants: Any) -> list[Shape]:
 
 def _next_variables(variables: Any, result: Any) -> Any:
     """What the body returned, as a sequence like the loop variables."""
-    if not nest.is_sequence(result) or (len(variables) == 1 and len(nest.flatten(result)) == len(nest.flatten(variables)) and len(result) != 1):
+    if not nest.is_sequence(result) or (
+        len(variables) == 1 and len(nest.flatten(result)) == len(nest.flatten(variables)) and len(result) != 1
+    ):
         result = [result]
     nest.assert_same_structure(list(variables), list(result), check_types=False)
     return result
@@ -83,7 +89,12 @@ def _enter(body: Body, start: list[Tensor], invariants: list[Shape]) -> list[Any
 
 
 def _graph_loop(
-    cond: Callable[..., Any], body: Callable[..., Any], variables: Any, shape_invariants: Any, limit: Any, back_prop: bool
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    variables: Any,
+    shape_invariants: Any,
+    limit: Any,
+    back_prop: bool,
 ) -> Any:
     variables = bodies.as_tensors(variables)
     start, invariants = bodies.flatten(variables), _invariants(variables, shape_invariants)
@@ -99,7 +110,9 @@ def _graph_loop(
         if goes_on.dtype.base_dtype is not dtypes.bool:
             raise TypeError(f"The condition of a loop must have type bool, but has type {goes_on.dtype.name}")
         goes_on.shape.assert_has_rank(0)
-        test.results = [test.adopt(goes_on if limit is None else raw.LogicalAnd(parameters[size] < limit, goes_on))]
+        test.results = [
+            test.adopt(goes_on if limit is None else raw.LogicalAnd(parameters[size] < limit, goes_on))
+        ]
     with bodies.new_body("loop") as step:
         parameters = _enter(step, start, invariants)
         # The body gets copies, so that its `set_shape` cannot tighten what the loop promises.

@@ -55,7 +55,9 @@ def with_dependencies(dependencies: Sequence[Any], output_tensor: Any, name: str
             return raw.Identity(value, name=scope)
 
 
-def gated(tensors: Sequence[Any], name: str | None = None, control_inputs: Sequence[Any] | None = None) -> Any:
+def gated(
+    tensors: Sequence[Any], name: str | None = None, control_inputs: Sequence[Any] | None = None
+) -> Any:
     """`tf.tuple`: the same values, none of them ready before all are."""
     if context.executing_eagerly():
         return tensors
@@ -72,7 +74,11 @@ def gated(tensors: Sequence[Any], name: str | None = None, control_inputs: Seque
             raise ValueError(f"Must have at least one Tensor: {tensors}")
         gate = group(*ops)
         return [
-            None if x is None else group(gate, x) if isinstance(x, Operation) else with_dependencies([gate], x)
+            None
+            if x is None
+            else group(gate, x)
+            if isinstance(x, Operation)
+            else with_dependencies([gate], x)
             for x in items
         ]
 
@@ -82,7 +88,9 @@ def switch(data: Any, pred: Any, dtype: Any = None, name: str | None = None) -> 
         data = convert_to_tensor_or_composite(data, dtype, "data")
         if not isinstance(data, CompositeTensor):
             return raw.Switch(data, pred, name=scope)
-        sides = zip(*[raw.Switch(part, pred) for part in nest.flatten(data, expand_composites=True)], strict=True)
+        sides = zip(
+            *[raw.Switch(part, pred) for part in nest.flatten(data, expand_composites=True)], strict=True
+        )
         return [nest.pack_sequence_as(data, list(side), expand_composites=True) for side in sides]
 
 

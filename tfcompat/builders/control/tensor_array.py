@@ -39,7 +39,9 @@ class TensorArray:
             raise ValueError("Size must be provided if handle is not provided, and only then")
         self.dtype, self.dynamic_size = dtypes.as_dtype(dtype).base_dtype, bool(dynamic_size)
         self._infer_shape = infer_shape
-        self._sizes: list[Shape] = [as_shape(element_shape).sizes]  # Shared with the arrays that follow from this.
+        self._sizes: list[Shape] = [
+            as_shape(element_shape).sizes
+        ]  # Shared with the arrays that follow from this.
         self._length: int | None = None
         with name_scope(name, "TensorArray", [size, flow]) as scope:
             if flow is None:
@@ -73,7 +75,9 @@ class TensorArray:
         """Converts what is written, and learns the items' shape from it."""
         value = convert(value, name="value", preferred_dtype=self.dtype)
         if value.dtype.base_dtype is not self.dtype:
-            raise ValueError(f"TensorArray dtype is {self.dtype.name} but Op is trying to write dtype {value.dtype.name}")
+            raise ValueError(
+                f"TensorArray dtype is {self.dtype.name} but Op is trying to write dtype {value.dtype.name}"
+            )
         sizes = value.sizes[1:] if stacked and value.sizes else None if stacked else value.sizes
         if not specs.compatible(self._sizes[0], sizes):
             raise ValueError(
@@ -93,23 +97,33 @@ class TensorArray:
 
     def read(self, index: Any, name: str | None = None) -> Any:
         with name_scope(name, "TensorArrayReadV3", [self.flow, index]) as scope:
-            return raw.TensorListGetItem(self.flow, index, self._shape_tensor(), element_dtype=self.dtype, name=scope)
+            return raw.TensorListGetItem(
+                self.flow, index, self._shape_tensor(), element_dtype=self.dtype, name=scope
+            )
 
     def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
         with name_scope(name, "TensorArrayWrite", [self.flow, index, value]):
             item, grows = self._item(value), self.dynamic_size
-            return self.with_flow(raw.TensorListSetItem(self.flow, index, item, resize_if_index_out_of_bounds=grows))
+            return self.with_flow(
+                raw.TensorListSetItem(self.flow, index, item, resize_if_index_out_of_bounds=grows)
+            )
 
     def stack(self, name: str | None = None) -> Any:
         with name_scope(name, "TensorArrayStack", [self.flow]):
             shape = self._shape_tensor()
             return raw.TensorListStack(
-                self.flow, shape, element_dtype=self.dtype, num_elements=self._length, name="TensorArrayGatherV3"
+                self.flow,
+                shape,
+                element_dtype=self.dtype,
+                num_elements=self._length,
+                name="TensorArrayGatherV3",
             )
 
     def gather(self, indices: Any, name: str | None = None) -> Any:
         with name_scope(name, "TensorArrayGatherV3", [self.flow, indices]) as scope:
-            return raw.TensorListGather(self.flow, indices, self._shape_tensor(), element_dtype=self.dtype, name=scope)
+            return raw.TensorListGather(
+                self.flow, indices, self._shape_tensor(), element_dtype=self.dtype, name=scope
+            )
 
     def concat(self, name: str | None = None) -> Any:
         with name_scope(name, "TensorArrayConcatV3", [self.flow]) as scope:
@@ -125,7 +139,9 @@ class TensorArray:
         with name_scope(name, "TensorArrayScatter", [self.flow, indices, value]):
             rows, grows = self._item(value, stacked=True), self.dynamic_size
             return self.with_flow(
-                raw.TensorListScatterIntoExistingList(self.flow, rows, indices, resize_if_index_out_of_bounds=grows)
+                raw.TensorListScatterIntoExistingList(
+                    self.flow, rows, indices, resize_if_index_out_of_bounds=grows
+                )
             )
 
     def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
@@ -135,10 +151,14 @@ class TensorArray:
             known = evaluate(lengths)
             if known is not None and known.ndim == 1:
                 if self._length not in (None, len(known)):
-                    raise ValueError(f"TensorArray's size is not equal to the size of lengths ({self._length} vs. {len(known)})")
+                    raise ValueError(
+                        f"TensorArray's size is not equal to the size of lengths ({self._length} vs. {len(known)})"
+                    )
                 if self._infer_shape and value.sizes and len(set(known.tolist())) == 1:
                     self._sizes[0] = specs.merge(self._sizes[0], (int(known[0]), *value.sizes[1:]))
-            return self.with_flow(raw.TensorListSplit(value, self._shape_tensor(), raw.Cast(lengths, DstT=dtypes.int64)))
+            return self.with_flow(
+                raw.TensorListSplit(value, self._shape_tensor(), raw.Cast(lengths, DstT=dtypes.int64))
+            )
 
     def close(self, name: str | None = None) -> Any:
         """The items are freed with the flow, so there is nothing left to do."""

@@ -42,9 +42,18 @@ def _seed(y: Tensor, grad: Any, position: int) -> Any:
             raise TypeError(f"Gradients of complex tensors must set grad_ys (y.dtype = {y.dtype!r})")
         return raw.Fill(raw.Shape(y), constant(1, y.dtype.base_dtype, name=f"grad_ys_{position}"))
     numeric = y.dtype.is_floating or y.dtype.is_complex
-    grad = grad if isinstance(grad, IndexedSlices) else convert(grad, name="grad_y", preferred_dtype=y.dtype if numeric else None)
-    if (y.dtype.is_complex, y.dtype is dtypes.variant) != (grad.dtype.is_complex, grad.dtype is dtypes.variant):
-        raise TypeError(f"Gradient type {grad.dtype.name} does not suit the tensor {y.name} of type {y.dtype.name}")
+    grad = (
+        grad
+        if isinstance(grad, IndexedSlices)
+        else convert(grad, name="grad_y", preferred_dtype=y.dtype if numeric else None)
+    )
+    if (y.dtype.is_complex, y.dtype is dtypes.variant) != (
+        grad.dtype.is_complex,
+        grad.dtype is dtypes.variant,
+    ):
+        raise TypeError(
+            f"Gradient type {grad.dtype.name} does not suit the tensor {y.name} of type {y.dtype.name}"
+        )
     # A copy, so that what is learnt about its shape stays out of the user's tensor.
     return grad if isinstance(grad, IndexedSlices) else raw.Identity(grad, name=f"grad_ys_{position}")
 
@@ -62,7 +71,9 @@ def gradients(
 ) -> list[Any]:
     """Reads always come before updates, and XLA orders sums, so placement, gating and aggregation change nothing."""
     if context.executing_eagerly():
-        raise RuntimeError("tf.gradients is not supported when eager execution is enabled. Use tf.GradientTape.")
+        raise RuntimeError(
+            "tf.gradients is not supported when eager execution is enabled. Use tf.GradientTape."
+        )
     if aggregation_method not in (None, 0, 1, 2):
         raise ValueError(f"Invalid aggregation_method specified {aggregation_method}.")
     try:
@@ -82,7 +93,10 @@ def gradients(
         parts = backpropagate(seeds, sources, stops={tensor.op for tensor in stopped})
         grads = [total(part) for part in parts]
         grads = [grad if isinstance(grad, IndexedSlices) else dense(grad) for grad in grads]
-        return [zeros_for(x) if grad is None and wants_zeros else grad for x, grad in zip(sources, grads, strict=True)]
+        return [
+            zeros_for(x) if grad is None and wants_zeros else grad
+            for x, grad in zip(sources, grads, strict=True)
+        ]
 
 
 def hessians(
@@ -96,7 +110,9 @@ def hessians(
     def hessian(x: Any, slope: Any) -> Any:
         flat, shape = raw.Reshape(convert(slope), [-1]), raw.Shape(x)
         rows = control.map_fn(
-            lambda i: convert(gradients(flat[i], x)[0]), raw.Range(0, raw.Size(x), 1), dtype=x.dtype.base_dtype
+            lambda i: convert(gradients(flat[i], x)[0]),
+            raw.Range(0, raw.Size(x), 1),
+            dtype=x.dtype.base_dtype,
         )
         return raw.Reshape(rows, raw.ConcatV2([shape, shape], 0))
 

@@ -33,7 +33,11 @@ def _recall(op: Operation, forward: Body, backward: Body, tensor: Tensor) -> Ten
 def _parts(grad: Any, source: Tensor, others: Sequence[Any]) -> list[Any]:
     """One branch's results for one input, in the form that suits all the branches' gradients, `others`."""
     if not all(isinstance(other, IndexedSlices) for other in others):
-        return [zeros_for(source, others[0].dtype if isinstance(others[0], Tensor) else None) if grad is None else dense(grad)]
+        return [
+            zeros_for(source, others[0].dtype if isinstance(others[0], Tensor) else None)
+            if grad is None
+            else dense(grad)
+        ]
     if grad is not None:
         return [grad.values, as_int(grad.indices, dtypes.int64)]
     shape = raw.ConcatV2([[0], value_shape(source)[1:]], 0)
@@ -51,17 +55,31 @@ def _branches_gradient(op: Operation, grads: list[Any], wanted: list[bool]) -> l
     for forward in forwards:
         # A function's tensors are in a graph of their own, and only a function may use those of another.
         with function_body("gradient") if is_call else bodies.new_body("branch") as backward:
-            backward.forward, backward.recall = forward, functools.cache(functools.partial(_recall, op, forward, backward))
-            seeds = [(y, grad) for y, grad in zip(forward.results, grads, strict=False) if y is not None and grad is not None]
-            columns.append([total(part) for part in backpropagate(seeds, [sources[i] for i in positions], forward)])
+            backward.forward, backward.recall = (
+                forward,
+                functools.cache(functools.partial(_recall, op, forward, backward)),
+            )
+            seeds = [
+                (y, grad)
+                for y, grad in zip(forward.results, grads, strict=False)
+                if y is not None and grad is not None
+            ]
+            columns.append(
+                [total(part) for part in backpropagate(seeds, [sources[i] for i in positions], forward)]
+            )
         backwards.append(backward)
 
-    found = {p: [grad for grad in row if grad is not None] for p, row in zip(positions, zip(*columns, strict=True), strict=True)}
+    found = {
+        p: [grad for grad in row if grad is not None]
+        for p, row in zip(positions, zip(*columns, strict=True), strict=True)
+    }
     for backward, column in zip(backwards, columns, strict=True):
         with backward.graph.as_default(), backward.graph.inside(backward):
             for position, grad in zip(positions, column, strict=True):
                 if found[position]:
-                    backward.results += map(backward.adopt, _parts(grad, op.inputs[position], found[position]))
+                    backward.results += map(
+                        backward.adopt, _parts(grad, op.inputs[position], found[position])
+                    )
     outputs = iter(bodies.add_branches(op.type, [] if is_call else op.inputs[:1], backwards).outputs)
     results: list[Any] = [None] * len(op.inputs)
     for position, others in found.items():

@@ -29,7 +29,9 @@ def _variable_count() -> int:
 
 def _call(f: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if kwargs:
-        raise ValueError("The custom_gradient decorator currently supports keywords arguments only when eager.")
+        raise ValueError(
+            "The custom_gradient decorator currently supports keywords arguments only when eager."
+        )
     inputs, before = [convert(arg) for arg in args], _variable_count()
     with context.pushed(context.local.tapes, _VariableWatcher()) as watcher:
         result, grad_fn = f(*inputs)
@@ -42,12 +44,16 @@ def _call(f: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) 
     variables = list(watcher.variables.values())
     spec = inspect.getfullargspec(grad_fn)
     if variables and "variables" not in spec.args + spec.kwonlyargs and not spec.varkw:
-        raise TypeError("If using @custom_gradient with a function that uses variables, then grad_fn must accept a keyword argument 'variables'.")
+        raise TypeError(
+            "If using @custom_gradient with a function that uses variables, then grad_fn must accept a keyword argument 'variables'."
+        )
     outputs = [convert(tensor) for tensor in nest.flatten(result)]
 
     def rule(op: Any, *grads: Any) -> list[Any]:
         given = grads[: len(outputs)]
-        input_grads, variable_grads = grad_fn(*given, variables=variables) if variables else (grad_fn(*given), [])
+        input_grads, variable_grads = (
+            grad_fn(*given, variables=variables) if variables else (grad_fn(*given), [])
+        )
         if len(variable_grads) != len(variables):
             raise ValueError("Must return gradient for each variable from @custom_gradient grad_fn.")
         return [*[None] * len(outputs), *(nest.flatten(input_grads) if inputs else []), *variable_grads]

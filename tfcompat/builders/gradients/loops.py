@@ -26,7 +26,9 @@ def history(loop: Operation, tensor: Tensor) -> Tensor:
     """An output of the loop that lists the value that `tensor` had in each iteration."""
     body = loop.attrs["body"]
     body.results.append(tensor)
-    return loop.add_output(dtypes.variant, (), Spec(tensor.dtype.base_dtype, tensor.sizes, content=tensor.content))
+    return loop.add_output(
+        dtypes.variant, (), Spec(tensor.dtype.base_dtype, tensor.sizes, content=tensor.content)
+    )
 
 
 def _unwrapped(tensor: Tensor) -> Tensor:
@@ -43,7 +45,9 @@ def _recall(loop: Operation, backward: Body, tensor: Tensor) -> Tensor:
         if parameter is origin is _unwrapped(result):  # A variable that the loop only passes on.
             return first
     inputs = [history(loop, tensor), backward.parameters[0], backward.add_constant(-1, dtypes.int32)]
-    return backward.add("TensorListGetItem", inputs, "saved", element_dtype=tensor.dtype.base_dtype).outputs[0]
+    return backward.add("TensorListGetItem", inputs, "saved", element_dtype=tensor.dtype.base_dtype).outputs[
+        0
+    ]
 
 
 def _active_variables(body: Body, changed: list[Tensor], seeded: set[int]) -> list[int]:
@@ -53,7 +57,11 @@ def _active_variables(body: Body, changed: list[Tensor], seeded: set[int]) -> li
     order, reached = upstream(results, body), set(changed)
     while True:
         reached = downstream(order, reached)
-        more = [body.parameters[i] for i in variables if results[i] in reached and body.parameters[i] not in reached]
+        more = [
+            body.parameters[i]
+            for i in variables
+            if results[i] in reached and body.parameters[i] not in reached
+        ]
         if not more:
             break
         reached.update(more)
@@ -83,7 +91,9 @@ def _while_gradient(op: Operation, grads: list[Any], wanted: list[bool]) -> list
     sources = [*forward.parameters, *op.attrs["captured"]]
     result_grads = grads[:size] + grads[size + 1 :]
     seeded = {i for i, grad in enumerate(result_grads) if grad is not None}
-    active = _active_variables(forward, [x for x, is_wanted in zip(sources, wanted, strict=True) if is_wanted], seeded)
+    active = _active_variables(
+        forward, [x for x, is_wanted in zip(sources, wanted, strict=True) if is_wanted], seeded
+    )
     outer = [position for position in range(size, len(sources)) if wanted[position]]
 
     with bodies.new_body("loop") as backward:
@@ -92,11 +102,16 @@ def _while_gradient(op: Operation, grads: list[Any], wanted: list[bool]) -> list
         carried = [_gradient_parameter(backward, sources[i]) for i in active]
         seeds = [(forward.results[i], grad) for i, grad in zip(active, carried, strict=True)]
         seeds += [
-            (forward.results[i], item_of(result_grads[i], index, forward.results[i])) for i in sorted(seeded) if i >= size
+            (forward.results[i], item_of(result_grads[i], index, forward.results[i]))
+            for i in sorted(seeded)
+            if i >= size
         ]
         parts = backpropagate(seeds, [sources[i] for i in active + outer], forward)
         results = [index - 1]
-        results += [dense(total(part)) if part else zeros_for(sources[i]) for i, part in zip(active, parts, strict=False)]
+        results += [
+            dense(total(part)) if part else zeros_for(sources[i])
+            for i, part in zip(active, parts, strict=False)
+        ]
         summed, sliced = [], {}
         for position, part in zip(outer, parts[len(active) :], strict=True):
             if part and all(isinstance(grad, IndexedSlices) for grad in part):
@@ -113,7 +128,10 @@ def _while_gradient(op: Operation, grads: list[Any], wanted: list[bool]) -> list
     start = [op.outputs[size] - 1]
     start += [zeros_for(op.outputs[i]) if grads[i] is None else grads[i] for i in active]
     totals = backward.parameters[len(start) :]
-    start += [zeros_for(op.inputs[i], None if p.dtype is dtypes.variant else p.dtype) for i, p in zip(summed, totals, strict=True)]
+    start += [
+        zeros_for(op.inputs[i], None if p.dtype is dtypes.variant else p.dtype)
+        for i, p in zip(summed, totals, strict=True)
+    ]
     loop = bodies.add_loop(start, test, backward)
     found = dict(zip(active + summed, loop.outputs[1:], strict=False))
     found |= {position: _joined(loop, saved, op.inputs[position]) for position, saved in sliced.items()}

@@ -31,7 +31,9 @@ def zeros_for(tensor: Tensor, dtype: dtypes.DType | None = None) -> Any:
     described = tensor.content if tensor.dtype is dtypes.resource else None
     dtype = dtype or (described or tensor).dtype.base_dtype
     zeros = raw.Fill(value_shape(tensor), constant(0, dtype) if dtype is not dtypes.bool else False)
-    zeros.set_shape(described.shape if described else None if tensor.dtype is dtypes.resource else tensor.sizes)
+    zeros.set_shape(
+        described.shape if described else None if tensor.dtype is dtypes.resource else tensor.sizes
+    )
     return zeros
 
 

@@ -22,7 +22,9 @@ def takes_wanted(rule: Callable[..., Any]) -> Callable[..., Any]:
     return rule
 
 
-def upstream(ys: Iterable[Tensor], within: Body | None = None, stops: Collection[Operation] = ()) -> list[Operation]:
+def upstream(
+    ys: Iterable[Tensor], within: Body | None = None, stops: Collection[Operation] = ()
+) -> list[Operation]:
     """The ops that a gradient of `ys` may pass through, each after those that feed it."""
     order, seen = [], set()
     pending = [(y.op, False) for y in ys]
@@ -33,7 +35,10 @@ def upstream(ys: Iterable[Tensor], within: Body | None = None, stops: Collection
         elif op not in seen and op not in stops and within in (None, op.body):
             seen.add(op)
             pending.append((op, True))
-            if registry.GRADIENTS.get(op.attrs.get("_gradient_op_type", op.type), True) or "_gradient_rule" in op.attrs:
+            if (
+                registry.GRADIENTS.get(op.attrs.get("_gradient_op_type", op.type), True)
+                or "_gradient_rule" in op.attrs
+            ):
                 pending += [(tensor.op, False) for tensor in op.inputs if is_differentiable(tensor)]
     return order
 
@@ -60,9 +65,15 @@ def _apply_rule(op: Operation, rule: Any, grads: list[Any], wanted: list[bool]) 
     if "_gradient_rule" in op.attrs and op.attrs["_gradient_rule"] and "branches" in op.attrs:
         grads = grads[: op.attrs["branches"][0].result_count]
     results = rule(op, grads, wanted) if getattr(rule, "takes_wanted", False) else rule(op, *grads)
-    results = list(results) if isinstance(results, list | tuple) and not isinstance(results, ItemGradient) else [results]
+    results = (
+        list(results)
+        if isinstance(results, list | tuple) and not isinstance(results, ItemGradient)
+        else [results]
+    )
     if len(results) != len(op.inputs):
-        raise ValueError(f"Num gradients {len(results)} generated for op {op.name} do not match num inputs {len(op.inputs)}")
+        raise ValueError(
+            f"Num gradients {len(results)} generated for op {op.name} do not match num inputs {len(op.inputs)}"
+        )
     return results
 
 
@@ -104,7 +115,9 @@ def backpropagate(
                 if y in parts:
                     parts[y] = [total(parts[y])]
             grads = [parts[y][0] if y in parts else None for y in op.outputs]
-            for tensor, grad, is_wanted in zip(op.inputs, _apply_rule(op, rule, grads, wanted), wanted, strict=True):
+            for tensor, grad, is_wanted in zip(
+                op.inputs, _apply_rule(op, rule, grads, wanted), wanted, strict=True
+            ):
                 if grad is not None and is_wanted:
                     parts.setdefault(tensor, []).append(_checked(op, tensor, grad))
     return [parts.get(x, []) for x in xs]

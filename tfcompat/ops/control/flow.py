@@ -47,7 +47,13 @@ def _switch_shape(data: Spec, pred: Spec) -> list[Spec]:
     return [data, data]
 
 
-@op("Switch", "data: T, pred: bool -> output_false: T, output_true: T", "T: type", shape=_switch_shape, on="host")
+@op(
+    "Switch",
+    "data: T, pred: bool -> output_false: T, output_true: T",
+    "T: type",
+    shape=_switch_shape,
+    on="host",
+)
 def _switch(k: Call, data: Array, pred: Array) -> list[Any]:
     return [ABSENT, data] if pred else [data, ABSENT]
 
@@ -67,7 +73,9 @@ def _merge(k: Call, inputs: list[Any]) -> list[Any]:
 @gradient("Switch")
 @takes_none
 def _switch_gradient(node: Any, *grads: Any) -> list[Any]:
-    sides = [raw.ZerosLike(side) if grad is None else grad for side, grad in zip(node.outputs, grads, strict=True)]
+    sides = [
+        raw.ZerosLike(side) if grad is None else grad for side, grad in zip(node.outputs, grads, strict=True)
+    ]
     return [raw.Merge(sides)[0], None]
 
 

@@ -19,7 +19,9 @@ class ItemGradient(NamedTuple):
     value: Any
 
     def add_to(self, total: Any) -> Any:
-        return raw.TensorListAddItem(raw.TensorListZerosLike(self.source) if total is None else total, *self[1:])
+        return raw.TensorListAddItem(
+            raw.TensorListZerosLike(self.source) if total is None else total, *self[1:]
+        )
 
 
 def _zeros_like(x: Any) -> Any:
@@ -43,7 +45,9 @@ def _get_item_gradient(node: Any, grad: Any) -> list[Any]:
 @gradient("TensorListSetItem", "TensorListAddItem")
 def _set_item_gradient(node: Any, grads: Any) -> list[Any]:
     _, index, item = node.inputs
-    rest = grads if node.type == "TensorListAddItem" else raw.TensorListSetItem(grads, index, _zeros_like(item))
+    rest = (
+        grads if node.type == "TensorListAddItem" else raw.TensorListSetItem(grads, index, _zeros_like(item))
+    )
     return [rest, None, item_of(grads, index, item)]
 
 

@@ -58,7 +58,9 @@ def _rows(k: Call, value: DenseList, item: Leaf | None = None) -> Array:
 
 def _dense(rows: Array, size: Any = None) -> DenseList:
     count = len(rows)
-    return DenseList(count if size is None else size, count, Leaf(rows.shape[1:], rows.dtype), (rows,), (False,))
+    return DenseList(
+        count if size is None else size, count, Leaf(rows.shape[1:], rows.dtype), (rows,), (False,)
+    )
 
 
 def _item_like(x: Array, start: int = 0) -> Leaf:
@@ -151,7 +153,11 @@ def _get_item(k: Call, value: Any, index: Array, element_shape: np.ndarray, *, e
     elif value.item is None:
         item = None
     else:
-        row = (lambda rows: lax.dynamic_index_in_dim(rows, index, 0, False)) if k.traced else (lambda rows: rows[index, ...])
+        row = (
+            (lambda rows: lax.dynamic_index_in_dim(rows, index, 0, False))
+            if k.traced
+            else (lambda rows: rows[index, ...])
+        )
         parts = zip(value.buffers, value.shared, strict=True)
         item = join(value.item, (buffer if shared else row(buffer) for buffer, shared in parts))
     return _zeros(k, element_shape, element_dtype) if item is None else item
@@ -207,7 +213,9 @@ def _scatter_shape(handle: Spec, tensor: Spec, indices: Spec) -> Shape:
 
 
 def _scatterer(how: Any) -> Callable[..., Any]:
-    def kernel(k: Call, value: Any, tensor: Array, indices: Array, *, resize_if_index_out_of_bounds: bool) -> Any:
+    def kernel(
+        k: Call, value: Any, tensor: Array, indices: Array, *, resize_if_index_out_of_bounds: bool
+    ) -> Any:
         value = _with_room(k, value, indices, resize_if_index_out_of_bounds)
         if not k.traced:
             for row, index in enumerate(indices.tolist()):
@@ -280,14 +288,18 @@ def _concat_shape(handle: Spec, element_shape: Spec, leading_dims: Spec) -> list
     shape=_concat_shape,
     static=["element_shape", "leading_dims"],
 )
-def _concat(k: Call, value: Any, element_shape: np.ndarray, leading_dims: np.ndarray, *, element_dtype: DType) -> Any:
+def _concat(
+    k: Call, value: Any, element_shape: np.ndarray, leading_dims: np.ndarray, *, element_dtype: DType
+) -> Any:
     """`leading_dims`, if it is not empty, gives the lengths of items that were never written."""
     if k.traced:
         if value.item is None:
             raise Untraceable("it joins a TensorArray that was never written")
         rows = _rows(k, value)[: int(k.concrete(value.size))]
         if rows.ndim > 1:
-            return rows.reshape(rows.shape[0] * rows.shape[1], *rows.shape[2:]), np.full(len(rows), rows.shape[1])
+            return rows.reshape(rows.shape[0] * rows.shape[1], *rows.shape[2:]), np.full(
+                len(rows), rows.shape[1]
+            )
     items = [np.empty(())] if k.traced else items_of(value)
     tails = {item.shape[1:] if item.ndim else None for item in items if item is not None}
     if None in tails or len(tails) > 1:
@@ -299,7 +311,9 @@ def _concat(k: Call, value: Any, element_shape: np.ndarray, leading_dims: np.nda
         _zeros(k, np.array([length, *tail]), element_dtype) if item is None else item
         for item, length in zip(items, lengths, strict=False)
     ]
-    return np.concatenate(parts or [_zeros(k, np.array([0, *tail]), element_dtype)]), [len(part) for part in parts]
+    return np.concatenate(parts or [_zeros(k, np.array([0, *tail]), element_dtype)]), [
+        len(part) for part in parts
+    ]
 
 
 @op(
@@ -311,7 +325,9 @@ def _concat(k: Call, value: Any, element_shape: np.ndarray, leading_dims: np.nda
 )
 def _split(k: Call, tensor: Array, element_shape: Array, lengths: np.ndarray) -> Any:
     if lengths.ndim != 1 or not tensor.ndim or (lengths < 0).any() or lengths.sum() != len(tensor):
-        k.fail(f"Expected a vector of lengths that sum to the first axis of {specs.show(tensor.shape)}, got {lengths}")
+        k.fail(
+            f"Expected a vector of lengths that sum to the first axis of {specs.show(tensor.shape)}, got {lengths}"
+        )
     if not k.traced:
         return HostList(tuple(np.split(tensor, np.cumsum(lengths))[:-1]))
     if len(set(lengths.tolist())) != 1:
