@@ -97,7 +97,7 @@ def _merged_shape(tables: dict[str, Shape], inputs: dict[str, Shape]) -> Shape:
 
 
 def _update_rows(k: Call, step: Callable[..., rules.State], state: Any, grad: Array, ids: Array) -> Any:
-    """Applies `step` to the rows at `ids`. An id that repeats is updated once for each occurrence, in turn."""
+    """Applies `step` to the rows at `ids`. An id that repeats is updated each time, in turn."""
     size = len(state[0])
     turns = np.zeros(len(ids), np.int32) if repeats_agree(k.op) else occurrences(k, ids)[1]
     if not k.traced:

@@ -1,0 +1,1 @@
+"""Optimizers, schedules, savers and the sessions that drive training."""

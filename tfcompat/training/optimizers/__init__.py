@@ -1,0 +1,1 @@
+"""The `Optimizer` interface and the optimizers of tf.train."""

@@ -1,0 +1,41 @@
+"""How updates reach variables. A distribution strategy overrides these steps and becomes current."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tfcompat.framework import context
+from tfcompat.framework.scopes import colocate_with
+
+
+class Strategy:
+    """The default: one replica, and one copy of each variable."""
+
+    num_replicas_in_sync = 1
+
+    def scale_loss(self, loss: Any) -> Any:
+        """The loss to differentiate on one replica."""
+        return loss
+
+    def merge_gradients(self, apply: Callable[..., Any], pairs: Sequence[tuple[Any, Any]]) -> Any:
+        """Calls `apply` once, with the (gradient, variable) pairs summed over the replicas."""
+        return apply(pairs)
+
+    def colocate_vars_with(self, variable: Any) -> contextlib.AbstractContextManager[Any]:
+        """Variables made in this scope live wherever `variable` does."""
+        return colocate_with(variable)
+
+    def update(self, variable: Any, function: Callable[..., Any], *args: Any) -> Any:
+        """Calls `function(copy, *args)` beside each copy of `variable`."""
+        with colocate_with(variable):
+            return function(variable, *args)
+
+
+_DEFAULT = Strategy()
+
+
+def current() -> Strategy:
+    strategies = context.local.strategies
+    return strategies[-1] if strategies else _DEFAULT
