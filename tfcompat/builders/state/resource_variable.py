@@ -17,6 +17,7 @@ from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.framework.shapes import TensorShape, as_shape
 from tfcompat.framework.specs import Spec
+from tfcompat.runtime import eager
 
 _serial_numbers = itertools.count()
 
@@ -42,9 +43,9 @@ def shape_safe_assign_variable_handle(handle: Any, shape: Any, value: Any, name:
 
 def _new_handle(scope: str, shape: Any, dtype: Any) -> tuple[Any, dict[str, Any]]:
     """A handle, and the arguments of `BaseResourceVariable` that go with it."""
-    name, eager = scope[:-1], context.executing_eagerly()
+    name = scope[:-1]
     # Eager names need not differ, and two variables must not share a cell.
-    shared_name = f"{name}_{next(_serial_numbers)}" if eager else name
+    shared_name = f"{name}_{next(_serial_numbers)}" if context.executing_eagerly() else name
     with initial_values.placed_with(name, keep_device=True):
         handle = raw.VarHandleOp(shape=shape, dtype=dtype, shared_name=shared_name, name=scope)
     handle.content = Spec(dtypes.as_dtype(dtype).base_dtype, as_shape(shape).sizes)
@@ -55,13 +56,11 @@ class EagerResourceDeleter:
     """Frees a resource when the last object that holds this is dropped."""
 
     def __init__(self, handle: Any, handle_device: str) -> None:
-        self._handle = handle
+        self._cells, self._key = eager.store.cells, handle.value.key
 
     def __del__(self) -> None:
-        # While the interpreter shuts down, modules may be half gone.
-        with contextlib.suppress(TypeError, AttributeError, ImportError), context.eager_mode():
-            with context.pushed(context.local.tapes, None):
-                raw.DestroyResourceOp(self._handle)
+        # The collector calls this at any moment, even inside NumPy, where running an op can crash Python.
+        self._cells.pop(self._key, None)
 
 
 class BaseResourceVariable(VariableV1):
