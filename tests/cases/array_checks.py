@@ -100,7 +100,10 @@ def case_py_func_values():
             x,
             tf.py_func(lambda: kept, [], tf.float64),
             tf.py_func(
-                lambda a, b: (type(a).__name__, [b.decode(), "é"]), [1.0, "b"], [tf.string] * 2, stateful=False
+                lambda a, b: (type(a).__name__, [b.decode(), "é"]),
+                [1.0, "b"],
+                [tf.string] * 2,
+                stateful=False,
             ),
             tf.py_func(lambda: None, [], []),
         ]

@@ -201,7 +201,7 @@ def case_values():
                 tf.bitcast(x[:, :2], tf.int64),
                 tf.bitcast(x[:, :2], tf.complex64),
             ],
-            "repeat": [tf.repeat(x, 2), tf.repeat(x, ids[:3], -1), tf.repeat(3, 2), tf.repeat(x, [2], 0)],
+            "repeat": [tf.repeat(x, 2), tf.repeat(x, ids[:3], -1), tf.repeat(3, 2), tf.repeat(x, [2, 0], 0)],
             "meshgrid": tf.meshgrid(ids, [5, 6]) + tf.meshgrid([1], [2, 3], [4], indexing="ij"),
             "batch_gather": [tf.batch_gather(x, [[2], [0]]), tf.gather_nd(x, [[2], [0]], batch_dims=1)],
             "paddings": list(tf.required_space_to_batch_paddings(tf.shape(x), [3, 2], [[1, 1], [0, 0]])),

@@ -83,8 +83,11 @@ def _packed(items: Any, dtype: DType, name: str) -> Tensor:
             else item
             for index, item in enumerate(items)
         ]
-        for part in parts:
-            if isinstance(part, TensorLike) and (found := part.dtype.base_dtype) is not dtype:  # type: ignore[attr-defined]
+        for index, part in enumerate(parts):
+            if isinstance(part, list | tuple):
+                with name_scope(str(index)):  # TensorFlow uses up this name, so the constant gets a suffix.
+                    pass
+            elif isinstance(part, TensorLike) and (found := part.dtype.base_dtype) is not dtype:  # type: ignore[attr-defined]
                 raise TypeError(f"Cannot convert a list containing a tensor of dtype {found!r} to {dtype!r}")
         return emit(
             "Pack", [convert(part, dtype, str(index)) for index, part in enumerate(parts)], name=scope

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes
-from tfcompat.framework.conversion import convert, first_tensor
+from tfcompat.framework import dtypes, specs
+from tfcompat.framework.conversion import constant, convert, first_tensor
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.shapes import Dimension
+from tfcompat.framework.static_values import constant_value
 from tfcompat.framework.tensor import Tensor
 
 Binary = Callable[[Any, Any, str | None], Any]
@@ -142,19 +143,38 @@ def pack_bounds(bounds: list[Any]) -> list[Tensor]:
     return [convert(column, dtype, "stack") for column in bounds]
 
 
-def _masked(x: Tensor, mask: Any) -> Any:
-    with name_scope("boolean_mask", values=[x, mask]):
-        mask = convert(mask, name="mask")
-        if not mask.sizes:
-            raise ValueError("The rank of a mask must be known, and it cannot be a scalar.")
-        x.shape[: len(mask.sizes)].assert_is_compatible_with(mask.shape)
-        return raw.GatherNd(x, raw.Where(mask))
+def boolean_mask(tensor: Any, mask: Any, name: str | None = "boolean_mask", axis: Any = None) -> Any:
+    def shape() -> Any:
+        if specs.is_known(tensor.sizes):
+            return constant(tensor.sizes, dtypes.int32, name="Shape")
+        return raw.Shape(tensor)
+
+    with name_scope(name, "boolean_mask", [tensor, mask]):
+        tensor, mask = convert(tensor, name="tensor"), convert(mask, name="mask")
+        if mask.sizes == ():
+            raise ValueError("mask cannot be scalar.")
+        if mask.sizes is None:
+            raise ValueError("Number of mask dimensions must be specified, even if some of them are None.")
+        start = 0 if axis is None else constant_value(axis)
+        if start is None:
+            raise TypeError("The axis of boolean_mask must be known when the graph is built.")
+        start = int(start)
+        stop = start + len(mask.sizes)
+        static = tensor.shape
+        static[start:stop].assert_is_compatible_with(mask.shape)
+        count = raw.Prod(shape()[start:stop], [0])
+        flat = raw.Reshape(tensor, raw.ConcatV2([shape()[:start], [count], shape()[stop:]], 0, name="concat"))
+        flat.set_shape(
+            static[:start].concatenate([static[start:stop].num_elements()]).concatenate(static[stop:])
+        )
+        kept = raw.Squeeze(raw.Where(raw.Reshape(mask, [-1])), squeeze_dims=[1])
+        return raw.GatherV2(flat, kept, start)
 
 
 def get_item(x: Any, key: Any) -> Any:
     x = convert(x)
     if isinstance(key, bool) or (isinstance(key, Tensor | np.ndarray) and key.dtype == np.bool_):
-        return _masked(x, key)
+        return boolean_mask(x, key)
     bounds, masks = slice_arguments(key)
     with name_scope("strided_slice", values=[x, *bounds[0], *bounds[1], *bounds[2]]) as scope:
         return raw.StridedSlice(x, *pack_bounds(bounds), name=scope, **masks)

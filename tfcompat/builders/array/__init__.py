@@ -43,7 +43,6 @@ from tfcompat.builders.array.diagonals import (
 from tfcompat.builders.array.filling import fill, one_hot, ones, ones_like, sequence_mask, zeros, zeros_like
 from tfcompat.builders.array.indexing import (
     batch_gather,
-    boolean_mask,
     gather,
     gather_nd,
     scatter_nd,
@@ -93,6 +92,7 @@ from tfcompat.builders.array.searching import (
     unique_with_counts,
     unravel_index,
 )
+from tfcompat.framework.operators import boolean_mask
 
 __all__ = [
     "batch_gather",

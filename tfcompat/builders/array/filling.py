@@ -47,7 +47,7 @@ def _filled(shape: Any, value: Any, dtype: dtypes.DType, scope: str) -> Any:
             shape = convert(shape, dtypes.int32)
         elif (sizes := _static_sizes(shape)) is None:
             shape = convert(shape, dtypes.int32)
-        elif math.prod(sizes) < _SMALL:  # type: ignore[arg-type]
+        elif math.prod(sizes) < _SMALL and not np.isscalar(shape):  # type: ignore[arg-type]
             return constant(value, dtype, sizes, scope)
         else:
             shape = convert(TensorShape(sizes))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import constant, convert
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.scopes import name_scope
-from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.static_values import constant_value
 from tfcompat.framework.tensor import is_tensor
 
@@ -126,28 +124,6 @@ def _with_batch_coordinates(indices: Any, batch_dims: int) -> Any:
         lined_up = joining.concat([shape[axis : axis + 1], raw.OnesLike(shape[axis + 1 :])], 0)
         places.append(raw.BroadcastTo(raw.Reshape(raw.Range(zero, shape[axis], one), lined_up), column))
     return joining.concat([*places, indices], -1)
-
-
-def boolean_mask(tensor: Any, mask: Any, name: str | None = "boolean_mask", axis: Any = None) -> Any:
-    with name_scope(name, "boolean_mask", [tensor, mask]):
-        tensor, mask = convert(tensor, name="tensor"), convert(mask, name="mask")
-        if mask.sizes == ():
-            raise ValueError("mask cannot be scalar.")
-        if mask.sizes is None:
-            raise ValueError("Number of mask dimensions must be specified, even if some of them are None.")
-        start = 0 if axis is None else constant_value(axis)
-        if start is None:
-            raise TypeError("The axis of boolean_mask must be known when the graph is built.")
-        start = int(start)
-        stop = start + len(mask.sizes)
-        tensor.shape[start:stop].assert_is_compatible_with(mask.shape)
-        count = raw.Prod(basics.shape(tensor)[start:stop], [0])
-        flat_shape = joining.concat([basics.shape(tensor)[:start], [count], basics.shape(tensor)[stop:]], 0)
-        flat = raw.Reshape(tensor, flat_shape)
-        merged = TensorShape([tensor.shape[start:stop].num_elements()])
-        flat.set_shape(tensor.shape[:start].concatenate(merged).concatenate(tensor.shape[stop:]))
-        kept = raw.Squeeze(where(raw.Reshape(mask, [-1])), squeeze_dims=[1])
-        return gather(flat, kept, axis=start)
 
 
 def scatter_nd(indices: Any, updates: Any, shape: Any, name: str | None = None) -> Any:

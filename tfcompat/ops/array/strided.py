@@ -119,6 +119,8 @@ def slice_shape(
         return None
     masks = dict(zip(MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)))
     filled = [(None,) * count if bound is None else bound for bound in bounds]
+    if None in filled[0] + filled[1]:  # TensorFlow then infers from no begin or end at all.
+        filled[:2] = [(None,) * len(bound) for bound in filled[:2]]
     return _selected_shape(x.shape, _cuts(len(x.shape), filled, masks))
 
 
