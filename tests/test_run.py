@@ -77,10 +77,10 @@ def test_interpreter_options_reach_the_program(options):
 
 @pytest.mark.parametrize(
     ("options", "variables", "expected"),
-    [([], {}, "4"), ([], {"OPENBLAS_THREAD_TIMEOUT": "9"}, "9"), (["--no-tuning"], {}, "None")],
+    [([], {}, "4 None"), ([], {"OPENBLAS_THREAD_TIMEOUT": "9"}, "9 None"), (["--no-tuning"], {}, "None 0")],
 )
 def test_tuning(options, variables, expected):
-    code = "import os; print(os.environ.get('OPENBLAS_THREAD_TIMEOUT'))"
+    code = "import os; print(*map(os.getenv, ['OPENBLAS_THREAD_TIMEOUT', 'TFCOMPAT_TUNE_ALLOCATOR']))"
     assert output(run(*options, "-c", code, **variables)) == expected
 
 

@@ -17,6 +17,7 @@ from tfcompat.namespaces import finder
 STARTUP_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
 # OpenBLAS's idle threads otherwise spin, and take cores from XLA.
 TUNING = {"OPENBLAS_THREAD_TIMEOUT": "4"}
+NO_TUNING = {"TFCOMPAT_TUNE_ALLOCATOR": "0"}
 
 
 def main(arguments: list[str]) -> NoReturn:
@@ -36,7 +37,7 @@ def main(arguments: list[str]) -> NoReturn:
         parser.error(f"{reason}tfcompat lacks the TensorFlow 2 api. `--api 1` runs it as TensorFlow 1.15")
 
     environment = {
-        **(TUNING if options.tuning else {}),
+        **(TUNING if options.tuning else NO_TUNING),
         **os.environ,
         "PYTHONPATH": os.pathsep.join(filter(None, [STARTUP_FOLDER, os.environ.get("PYTHONPATH")])),
         "TFCOMPAT_RUN_PREFIX": sys.prefix,

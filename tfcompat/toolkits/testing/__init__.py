@@ -1,0 +1,1 @@
+"""`tf.test`, and the decorators that tests written for TensorFlow use."""
