@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import errors, specs
+from tfcompat.framework import dtypes, errors, specs
 from tfcompat.framework.call import Call
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.specs import Shape, Spec
@@ -27,7 +27,7 @@ def _can_fold(tensor: Tensor, allowed: Container[str] | None) -> bool:
         return op.type in allowed
     small = (specs.size(tensor.sizes) or 0) <= _LARGEST_FOLDED
     opaque = op.type == "PlaceholderWithDefault" or op.op_def.is_stateful or "captured" in op.attrs
-    return small and op.op_def.on == "any" and not opaque and not tensor.content
+    return small and op.op_def.on == "any" and not opaque and tensor.dtype is not dtypes.variant
 
 
 def _fold(op: Any, inputs: list[Any]) -> list[np.ndarray | None]:
