@@ -71,6 +71,7 @@ def assert_no_new_pyobjects_executing_eagerly(f: Callable[..., Any]) -> Callable
     def decorated(*args: Any, **kwargs: Any) -> None:
         run = functools.partial(f, *args, **kwargs)
         with context.eager_mode():
+            count_after(0, run)  # Counting fills caches too.
             before, after = count_after(_WARM_UP_RUNS, run), count_after(_COUNTED_RUNS, run)
         growth = {name: count - before.get(name, 0) for name, count in after.items()}
         if leaked := {name: count for name, count in growth.items() if count >= _COUNTED_RUNS}:
