@@ -23,7 +23,7 @@ def _to_integer(k: Call, x: Array, target: np.dtype) -> Array:
     """As on x86: what does not fit a register becomes its lowest value, and narrower types wrap."""
     if target == np.uint64:
         return x.astype(target)
-    register = np.dtype(np.int64 if target in (np.int64, np.uint32) else np.int32)
+    register: Any = np.dtype(np.int64 if target in (np.int64, np.uint32) else np.int32)
     x, lowest = widened(x), np.iinfo(register).min
     fits = k.xp.abs(x) < -float(lowest)
     return k.xp.where(fits, x.astype(register), register.type(lowest)).astype(target)

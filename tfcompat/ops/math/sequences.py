@@ -43,7 +43,7 @@ def _range_shape(start: Spec, limit: Spec, delta: Spec) -> Shape:
 )
 def _range(k: Call, start: np.ndarray, limit: np.ndarray, delta: np.ndarray) -> Array:
     if is_integer(start):
-        return np.arange(int(start), int(limit), int(delta), start.dtype)
+        return np.arange(int(start), int(limit), int(delta), dtype=start.dtype)
     # TensorFlow adds `delta` again and again, and its rounding errors add up.
     steps = np.full(_length(start, limit, delta), delta)
     steps[:1] = start
