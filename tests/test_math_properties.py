@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import tfcompat as tf
+from tfcompat.runtime import policy
 
 
 @pytest.fixture(autouse=True, params=["always", "never"])
 def fresh_graph(request, monkeypatch):
-    monkeypatch.setenv("TFCOMPAT_COMPILE", request.param)
+    monkeypatch.setattr(policy, "compile_mode", request.param)
     with tf.Graph().as_default():
         yield
 
