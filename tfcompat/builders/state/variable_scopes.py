@@ -200,7 +200,8 @@ class _pure_variable_scope:
             scope, counts = copy.copy(target), dict(state.variable_scopes_count)
         else:
             scope = copy.copy(outer)
-            scope._name, scope._name_scope = outer._full_name(target), self._name_scope or target
+            scope._name = outer._full_name(target)
+            scope._name_scope = target if self._name_scope is None else self._name_scope
         scope._reuse = self._reuse or scope._reuse
         scope._custom_getter = store.chained(self._custom_getter, scope._custom_getter)
         for key, value in self._settings.items():

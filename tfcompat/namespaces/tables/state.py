@@ -1,6 +1,6 @@
 """Variables, variable scopes, templates and partitioners."""
 
-from tfcompat.namespaces.table import export
+from tfcompat.namespaces.table import computed, export
 
 VARIABLES = "python.ops.variables"
 SCOPES = "python.ops.variable_scope"
@@ -24,6 +24,8 @@ export(
     to=RESOURCE_VARIABLES,
 )
 export("builders.state.resource_variable", "Variable=ResourceVariable", to="contrib.eager", api=1)
+# These two also hold their generated ops, such as `var_handle_op`.
+computed(f"{RESOURCE_VARIABLES} python.ops.state_ops", "builders.raw_ops:members")
 export("ops.state.resources", "variable_shape", to=RESOURCE_VARIABLES)
 
 export("builders.state.creators", "variable_creator_scope", to=f"tf {SCOPES}")
