@@ -82,3 +82,13 @@ def test_a_failed_py_func_shows_its_own_traceback():
 
     with pytest.raises(tf.errors.UnknownError, match=r"(?s)ZeroDivisionError.*return 1 / 0"):
         tf.Session().run(tf.py_func(divide, [], tf.float64))
+
+
+def test_the_gradient_of_a_batched_gather_on_a_later_axis():
+    """Not a recorded case, since TensorFlow 1.15 puts this gradient in the wrong places."""
+    value, ids = np.arange(12.0).reshape(2, 3, 2), np.array([[1], [0]])
+    x = tf.placeholder(tf.float64, [None, 3, 2])
+    y = tf.gather(x, ids, axis=2, batch_dims=1)
+    got, (grad,) = tf.Session().run([y, tf.gradients(y, x, y)], {x: value})
+    np.testing.assert_array_equal(got, np.take_along_axis(value, ids[:, None], 2))
+    np.testing.assert_array_equal(grad, value * (np.arange(2) == ids[:, None]))

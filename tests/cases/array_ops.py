@@ -117,7 +117,6 @@ def case_gathering():
             "scalar": lambda x, one: tf.gather(x, one),
             "axis": lambda x, one: tf.gather(x, [2, one, 2], axis=-2),
             "batch": lambda x, one: tf.gather(x, [[2, 2], [0, one]], batch_dims=1),
-            "batch_and_axis": lambda x, one: tf.gather(x, [[1], [0]], axis=2, batch_dims=1),
             "nd": lambda x, one: tf.gather_nd(x, [[one, 2], [0, 0]]),
             "nd_rows": lambda x, one: tf.gather_nd(x, [[one], [1]]),
             "scatter": lambda x, one: tf.scatter_nd([[one], [1]], x, [2, 3, 2]),

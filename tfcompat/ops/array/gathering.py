@@ -35,8 +35,8 @@ def _gathered_shape(params: Spec, indices: Spec, axis: int | None, batch_dims: i
     axis %= len(params.shape)
     if axis < batch_dims:
         raise ShapeError(f"batch_dims ({batch_dims}) must be less than or equal to axis ({axis})")
-    batch = specs.merge(params.shape[:batch_dims], indices.shape[:batch_dims])
-    return specs.concatenate(batch, replaced(params.shape, axis, *indices.shape[batch_dims:])[batch_dims:])
+    specs.merge(params.shape[:batch_dims], indices.shape[:batch_dims])
+    return replaced(params.shape, axis, *indices.shape[batch_dims:])
 
 
 def _take(k: Call, params: Array, indices: Array, axis: int, batch_dims: int) -> Array:

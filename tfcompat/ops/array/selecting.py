@@ -21,9 +21,9 @@ def _select_shape(condition: Spec, x: Spec, y: Spec) -> Shape:
     if len(condition.shape) > 1:
         return specs.merge(shape, condition.shape)
     # A vector chooses whole rows.
-    if specs.with_rank_at_least(shape, 1, "the choices") is None or shape is None:
-        return None
-    return (specs.merge_sizes(shape[0], condition.shape[0]), *shape[1:])
+    if specs.with_rank_at_least(shape, 1, "the choices") and shape:
+        specs.merge_sizes(shape[0], condition.shape[0])
+    return shape
 
 
 @op("Select", "condition: bool, t: T, e: T -> output: T", "T: type", shape=_select_shape)
