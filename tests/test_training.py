@@ -85,3 +85,11 @@ def test_a_callable_loss_is_refused_with_the_users_line():
     w = tf.Variable(1.0)
     with pytest.raises(NotImplementedError, match=r"callable `loss`[\s\S]*test_training\.py"):
         tf.train.AdamOptimizer().minimize(lambda: w * w)
+
+
+def test_scipy_optimises_resource_variables():
+    w, sess = tf.Variable(np.zeros(2), use_resource=True), tf.Session()
+    solver = tf.contrib.opt.ScipyOptimizerInterface(tf.reduce_sum((w - [3.0, -1.0]) ** 2))
+    sess.run(w.initializer)
+    solver.minimize(sess)
+    np.testing.assert_allclose(sess.run(w), [3.0, -1.0], rtol=1e-6)

@@ -108,7 +108,7 @@ def case_multitask_skips_gradients_of_zero():
 def case_scipy_with_bounds_and_constraints():
     w, b, target = (
         tf.Variable(np.zeros([2, 1])),
-        tf.Variable(np.float64(1), use_resource=True),
+        tf.Variable(np.float64(1)),
         tf.placeholder(tf.float64),
     )
     unused, loss = tf.Variable(np.float64(7)), tf.reduce_sum((w - target) ** 2) + (b - 2) ** 2

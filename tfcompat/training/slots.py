@@ -21,7 +21,8 @@ def _share_slice(primary: Any, slot: Any) -> None:
     info = getattr(primary, "_save_slice_info", None)
     rank = slot.shape.ndims
     if info and rank:
-        suffix = base_name(slot)[len(base_name(primary)) :]
+        # Inside a variable scope this cuts the name at the wrong place, but checkpoints hold that key.
+        suffix = "/" + base_name(slot)[len(base_name(primary)) + 1 :]
         parts = [part[:rank] for part in (info.full_shape, info.var_offset, info.var_shape)]
         slot._set_save_slice_info(state.SaveSliceInfo(info.full_name + suffix, *parts))
 

@@ -78,7 +78,7 @@ class ExternalOptimizerInterface:
         loss_callback: Callable[..., Any] | None = None,
         **run_kwargs: Any,
     ) -> None:
-        """Trial points are fed, so the variables change only once the optimizer has finished."""
+        """Trial points are fed, so reference variables change only once the optimizer has finished."""
         session = session or context.get_default_session()
         if session is None:
             raise ValueError("minimize needs a `session`, because there is no default one.")
@@ -86,6 +86,8 @@ class ExternalOptimizerInterface:
 
         def evaluator(tensors: list[Any], callback: Callable[..., Any] | None = None) -> Function:
             def evaluate(x: np.ndarray) -> list[Any]:
+                if any(map(state.is_resource_variable, self._vars)):
+                    self._assign(session, x)  # A feed does not reach the reads of a resource.
                 feeds = {**dict(zip(self._vars, self._unpacked(x), strict=True)), **(feed_dict or {})}
                 values = session.run(tensors + extras, feed_dict=feeds)
                 if callback is not None:
@@ -105,7 +107,10 @@ class ExternalOptimizerInterface:
             step_callback=step_callback or (lambda xk: None),
             optimizer_kwargs=self.optimizer_kwargs,
         )
-        feeds = dict(zip(self._update_placeholders, self._unpacked(best), strict=True))
+        self._assign(session, best, **run_kwargs)
+
+    def _assign(self, session: Any, vector: np.ndarray, **run_kwargs: Any) -> None:
+        feeds = dict(zip(self._update_placeholders, self._unpacked(vector), strict=True))
         session.run(self._var_updates, feed_dict=feeds, **run_kwargs)
 
     def _minimize(self, **problem: Any) -> np.ndarray:
