@@ -21,6 +21,11 @@ def _tensors_among(objects: list[Any]) -> list[Any]:
     return [each for each in objects if type.__subclasscheck__(TensorLike, type(each))]
 
 
+def _kinds(tensors: list[Any]) -> str:
+    """A variable that has been finalised can no longer show its value."""
+    return ", ".join(sorted({type(each).__name__ for each in tensors}))
+
+
 def assert_no_new_tensors(f: Callable[..., Any]) -> Callable[..., Any]:
     """Runs the test in a graph of its own, and fails if a tensor or variable outlives it."""
 
@@ -32,7 +37,7 @@ def assert_no_new_tensors(f: Callable[..., Any]) -> Callable[..., Any]:
             f(*args, **kwargs)
         gc.collect()
         if new := [each for each in _tensors_among(gc.get_objects()) if id(each) not in before]:
-            raise AssertionError(f"{len(new)} Tensors not deallocated after test: {new[:10]}")
+            raise AssertionError(f"{len(new)} Tensors not deallocated after test: {_kinds(new)}")
 
     return decorated
 
@@ -51,7 +56,7 @@ def no_garbage() -> Iterator[None]:
         gc.set_debug(flags)
         del gc.garbage[start:]
     if held:
-        raise AssertionError(f"The test left {len(held)} tensors in reference cycles: {held[:10]}")
+        raise AssertionError(f"The test left {len(held)} tensors in reference cycles: {_kinds(held)}")
 
 
 def assert_no_garbage_created(f: Callable[..., Any]) -> Callable[..., Any]:
