@@ -27,6 +27,7 @@ class Body:
         self.graph, self.parent, self.kind, self.name = graph, parent, kind, name
         self.parameters: list[Tensor] = []
         self.results: list[Tensor | None] = []  # None where only another branch has a value.
+        self.initial_values: dict[Tensor, Tensor] = {}  # Of a loop's parameters.
         self.result_count = 0  # How many of a function's results are the user's; its gradient adds more.
         self.effects: list[Operation] = []  # Ops that run although no result needs them.
         self.captured: dict[Tensor, None] = {}

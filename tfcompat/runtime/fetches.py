@@ -27,7 +27,7 @@ _EXPANSIONS: list[tuple[type, Any, Any, Any]] = [
     (
         SparseTensor,
         lambda x: ([x.indices, x.values, x.dense_shape], lambda parts: SparseTensorValue(*parts)),
-        lambda x, value: zip([x.indices, x.values, x.dense_shape], value, strict=True),
+        lambda x, value: zip([x.indices, x.values, x.dense_shape], value, strict=False),
         lambda x: [x.indices, x.values, x.dense_shape],
     ),
     (

@@ -31,21 +31,23 @@ def _as_value(item: Any, marker: Any) -> Any:
         return raw.Identity(marker)
 
 
-def _as_slices(value: Any) -> IndexedSlices:
-    shape = raw.Shape(value)
-    return IndexedSlices(value, raw.Range(0, shape[0], 1), shape)
+def _as_slices(value: Any, index_type: dtypes.DType) -> IndexedSlices:
+    if not isinstance(value, IndexedSlices):
+        shape = raw.Shape(value)
+        value = IndexedSlices(value, raw.Range(0, shape[0], 1), shape)
+    indices, shape = (x if x is None else raw.Cast(x, DstT=index_type) for x in (value.indices, value.dense_shape))
+    return IndexedSlices(value.values, indices, shape)
 
 
 def _reconcile(built: list[Any], results: list[Any]) -> list[Any]:
-    """Where one branch gives indexed slices and another a tensor, both give slices."""
+    """Where one branch gives indexed slices, all do, and with one type of index."""
     flat = [nest.flatten(result) for result in results]
-    sparse = [any(isinstance(x, IndexedSlices) for x in column) for column in zip(*flat, strict=False)]
-    for body, items in zip(built, flat, strict=True):
-        with body.graph.inside(body):
-            items[: len(sparse)] = [
-                _as_slices(x) if wanted and isinstance(x, Tensor) else x
-                for x, wanted in zip(items, sparse, strict=False)
-            ]
+    for position, column in enumerate(zip(*flat, strict=False)):
+        kinds = {x.indices.dtype for x in column if isinstance(x, IndexedSlices)}
+        if kinds and all(isinstance(x, IndexedSlices | Tensor) for x in column):
+            for body, items in zip(built, flat, strict=True):
+                with body.graph.inside(body):
+                    items[position] = _as_slices(items[position], max(kinds, key=lambda kind: kind.size))
     return [nest.pack_sequence_as(result, items) for result, items in zip(results, flat, strict=True)]
 
 

@@ -85,7 +85,9 @@ def _eager_loop(cond: Callable[..., Any], body: Callable[..., Any], variables: A
 
 
 def _enter(body: Body, start: list[Tensor], invariants: list[Shape]) -> list[Any]:
-    return [body.add_parameter(t.dtype, shape, t.content) for t, shape in zip(start, invariants, strict=True)]
+    for tensor, shape in zip(start, invariants, strict=True):
+        body.initial_values[body.add_parameter(tensor.dtype, shape, tensor.content)] = tensor
+    return body.parameters
 
 
 def _graph_loop(

@@ -150,15 +150,12 @@ class TensorArray:
             lengths = convert(lengths, name="lengths")
             known = evaluate(lengths)
             if known is not None and known.ndim == 1:
-                if self._length not in (None, len(known)):
-                    raise ValueError(
-                        f"TensorArray's size is not equal to the size of lengths ({self._length} vs. {len(known)})"
-                    )
                 if self._infer_shape and value.sizes and len(set(known.tolist())) == 1:
                     self._sizes[0] = specs.merge(self._sizes[0], (int(known[0]), *value.sizes[1:]))
-            return self.with_flow(
-                raw.TensorListSplit(value, self._shape_tensor(), raw.Cast(lengths, DstT=dtypes.int64))
-            )
+            flow = raw.TensorListSplit(value, self._shape_tensor(), raw.Cast(lengths, DstT=dtypes.int64))
+        pieces = self.with_flow(flow)
+        pieces._length = None
+        return pieces
 
     def close(self, name: str | None = None) -> Any:
         """The items are freed with the flow, so there is nothing left to do."""

@@ -69,7 +69,7 @@ def gradients(
     stop_gradients: Any = None,
     unconnected_gradients: Any = UnconnectedGradients.NONE,
 ) -> list[Any]:
-    """Reads always come before updates, and XLA orders sums, so placement, gating and aggregation change nothing."""
+    """Reads always come before updates, and XLA orders sums, so gating and aggregation change nothing."""
     if context.executing_eagerly():
         raise RuntimeError(
             "tf.gradients is not supported when eager execution is enabled. Use tf.GradientTape."
@@ -90,7 +90,7 @@ def gradients(
         ys = [convert(y) for y in ys]
         sources = [source_of(x) for x in xs]
         seeds = [(y, _seed(y, grad, i)) for i, (y, grad) in enumerate(zip(ys, grad_ys, strict=True))]
-        parts = backpropagate(seeds, sources, stops={tensor.op for tensor in stopped})
+        parts = backpropagate(seeds, sources, stops={x.op for x in stopped}, colocate=colocate_gradients_with_ops)
         grads = [total(part) for part in parts]
         grads = [grad if isinstance(grad, IndexedSlices) else dense(grad) for grad in grads]
         return [

@@ -70,3 +70,17 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
         return f(*args, **kwargs)[0] if context.executing_eagerly() else _call(f, args, kwargs)
 
     return decorated
+
+
+def grad_pass_through(f: Callable[..., Any]) -> Callable[..., Any]:
+    """`f` on the way forward, and the identity on the way back."""
+
+    def backward(*grads: Any, variables: Any = None) -> Any:
+        return grads if variables is None else (grads, [None] * len(variables))
+
+    return functools.wraps(f)(custom_gradient(lambda *args, **kwargs: (f(*args, **kwargs), backward)))
+
+
+def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
+    """XLA decides what to keep and what to compute again, and the gradient is the same either way."""
+    return f

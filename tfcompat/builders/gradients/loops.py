@@ -65,11 +65,17 @@ def _active_variables(body: Body, changed: list[Tensor], seeded: set[int]) -> li
         if not more:
             break
         reached.update(more)
+    return [i for i in _leading_variables(body, seeded) if body.parameters[i] in reached]
+
+
+def _leading_variables(body: Body, seeded: set[int], past_blocks: bool = False) -> list[int]:
+    results: list[Any] = body.results
+    variables = [i for i, parameter in enumerate(body.parameters) if is_differentiable(parameter)]
     while True:
-        ops = set(upstream([results[i] for i in seeded], body))
+        ops = set(upstream([results[i] for i in seeded], body, past_blocks=past_blocks))
         leading = seeded | {i for i in variables if body.parameters[i].op in ops}
         if leading == seeded:
-            return [i for i in variables if i in seeded and body.parameters[i] in reached]
+            return [i for i in variables if i in seeded]
         seeded = leading
 
 
@@ -135,6 +141,9 @@ def _while_gradient(op: Operation, grads: list[Any], wanted: list[bool]) -> list
     loop = bodies.add_loop(start, test, backward)
     found = dict(zip(active + summed, loop.outputs[1:], strict=False))
     found |= {position: _joined(loop, saved, op.inputs[position]) for position, saved in sliced.items()}
+    # TensorFlow gives zeros, not None, for a loop variable whose only path is stopped.
+    stopped = [i for i in _leading_variables(forward, seeded, True) if wanted[i] and i not in found]
+    found |= {i: zeros_for(op.inputs[i]) for i in stopped}
     return [found.get(position) for position in range(len(op.inputs))]
 
 

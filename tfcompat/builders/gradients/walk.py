@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from tfcompat.framework.body import Body
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.operation import Operation
-from tfcompat.framework.scopes import name_scope
+from tfcompat.framework.scopes import colocate_with, name_scope
 from tfcompat.framework.tensor import Tensor
 from tfcompat.ops.control.list_gradients import ItemGradient
 
@@ -22,8 +23,13 @@ def takes_wanted(rule: Callable[..., Any]) -> Callable[..., Any]:
     return rule
 
 
+def _blocks(op: Operation) -> bool:
+    name = op.attrs.get("_gradient_op_type", op.type)
+    return registry.GRADIENTS.get(name, True) is None and "_gradient_rule" not in op.attrs
+
+
 def upstream(
-    ys: Iterable[Tensor], within: Body | None = None, stops: Collection[Operation] = ()
+    ys: Iterable[Tensor], within: Body | None = None, stops: Collection[Operation] = (), past_blocks: bool = False
 ) -> list[Operation]:
     """The ops that a gradient of `ys` may pass through, each after those that feed it."""
     order, seen = [], set()
@@ -35,10 +41,7 @@ def upstream(
         elif op not in seen and op not in stops and within in (None, op.body):
             seen.add(op)
             pending.append((op, True))
-            if (
-                registry.GRADIENTS.get(op.attrs.get("_gradient_op_type", op.type), True)
-                or "_gradient_rule" in op.attrs
-            ):
+            if past_blocks or not _blocks(op):
                 pending += [(tensor.op, False) for tensor in op.inputs if is_differentiable(tensor)]
     return order
 
@@ -50,6 +53,22 @@ def downstream(order: Sequence[Operation], xs: Iterable[Tensor]) -> set[Tensor]:
         if any(tensor in reached and is_differentiable(tensor) for tensor in op.inputs):
             reached.update(op.outputs)
     return reached
+
+
+def _refuse_paths_through_loop_variables(
+    order: Sequence[Operation], reached: set[Tensor], xs: Sequence[Tensor], within: Body | None
+) -> None:
+    """Inside a loop, a gradient cannot go back through earlier iterations to the initial value."""
+    for op in order if within is None else ():
+        start = op.body.initial_values.get(op.outputs[0]) if op.type == "Placeholder" else None
+        if start is not None and op.outputs[0] not in reached and is_differentiable(start):
+            earlier = upstream([start])
+            for x in xs:
+                if x.op in earlier and start in downstream(earlier, [x]):
+                    raise ValueError(
+                        f"Cannot compute gradient inside while loop with respect to op '{x.op.name}'. It feeds the"
+                        " initial value of a loop variable; use a loop invariant or the body's argument."
+                    )
 
 
 def _apply_rule(op: Operation, rule: Any, grads: list[Any], wanted: list[bool]) -> list[Any]:
@@ -96,10 +115,12 @@ def backpropagate(
     xs: Sequence[Tensor],
     within: Body | None = None,
     stops: Collection[Operation] = (),
+    colocate: bool = False,
 ) -> list[list[Any]]:
     """The parts of each x's gradient, given the gradients of some outputs. Only ops of `within` are crossed."""
     order = upstream([y for y, _ in seeds], within, stops)
     reached = downstream(order, xs)
+    _refuse_paths_through_loop_variables(order, reached, xs, within)
     parts: dict[Tensor, list[Any]] = {}
     for y, grad in seeds:
         parts.setdefault(y, []).append(grad)
@@ -110,7 +131,7 @@ def backpropagate(
         rule = registry.get_gradient_function(op)
         if rule is None:
             continue
-        with name_scope(f"{op.name}_grad"):
+        with name_scope(f"{op.name}_grad"), colocate_with(op) if colocate else contextlib.nullcontext():
             for y in op.outputs:
                 if y in parts:
                     parts[y] = [total(parts[y])]

@@ -17,4 +17,5 @@ GRADIENTS = "python.ops.gradients python.ops.gradients_impl"
 export("builders.gradients", "gradients hessians", to=f"tf {GRADIENTS}", api=1)
 export("builders.gradients", "AggregationMethod", to=f"tf {GRADIENTS} python.ops.gradients_util")
 export("builders.gradients", "UnconnectedGradients", to=f"tf {GRADIENTS} python.ops.unconnected_gradients")
+export("builders.gradients.custom", "grad_pass_through recompute_grad", to="tf python.ops.custom_gradient")
 export("builders.gradients", "custom_gradient", to="tf python.ops.custom_gradient python.ops.gradients")

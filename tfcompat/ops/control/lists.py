@@ -150,6 +150,8 @@ def _get_item(k: Call, value: Any, index: Array, element_shape: np.ndarray, *, e
     _check_positions(k, index, len(value.items) if isinstance(value, HostList) else value.size)
     if isinstance(value, HostList):
         item = value.items[int(index)]
+        if item is None and (element_shape < 0).any():  # Any written item shows the shape.
+            element_shape = next((np.array(x.shape, int) for x in value.items if x is not None), element_shape)
     elif value.item is None:
         item = None
     else:
@@ -295,7 +297,7 @@ def _concat(
     if k.traced:
         if value.item is None:
             raise Untraceable("it joins a TensorArray that was never written")
-        rows = _rows(k, value)[: int(k.concrete(value.size))]
+        rows = _rows(k, value)[: len(leading_dims) or int(k.concrete(value.size))]
         if rows.ndim > 1:
             return rows.reshape(rows.shape[0] * rows.shape[1], *rows.shape[2:]), np.full(
                 len(rows), rows.shape[1]
