@@ -61,7 +61,8 @@ reduce_any = _reduction("Any", "reduce_any")
 def reduce_euclidean_norm(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Any:
-    return _reduce("EuclideanNorm", input_tensor, axis, keepdims, name)
+    """As in TensorFlow 1.15, no gradient flows through it; one does through `tf.norm`."""
+    return _reduce("EuclideanNorm", raw.StopGradient(input_tensor), axis, keepdims, name)
 
 
 def reduce_variance(

@@ -8,11 +8,11 @@ export("builders.math", "cross global_norm matvec trace", to="linalg")
 export("builders.math", "einsum matmul tensordot", to="linalg tf")
 export(
     "builders.math",
-    """accumulate_n angle bessel_i0 bessel_i0e bessel_i1 bessel_i1e betainc ceil conj cumprod
+    """accumulate_n bessel_i0 bessel_i0e bessel_i1 bessel_i1e betainc ceil conj cumprod
     cumulative_logsumexp digamma divide_no_nan=div_no_nan erf erfc expm1 floordiv floormod igamma
     igammac imag is_finite is_inf is_nan lbeta lgamma log log1p log_sigmoid logical_xor mod
-    multiply_no_nan nextafter polygamma polyval real reciprocal reciprocal_no_nan reduce_euclidean_norm
-    reduce_std reduce_variance rint rsqrt segment_max segment_mean segment_min segment_prod segment_sum
+    multiply_no_nan nextafter polygamma polyval real reciprocal reciprocal_no_nan reduce_std
+    reduce_variance rint rsqrt segment_max segment_mean segment_min segment_prod segment_sum
     squared_difference unsorted_segment_max unsorted_segment_mean unsorted_segment_min
     unsorted_segment_prod unsorted_segment_sqrt_n unsorted_segment_sum xdivy xlogy zeta""",
     to="math",
@@ -38,9 +38,10 @@ export(
 )
 export("builders.math", "argsort sort", to="contrib.framework", api=1)
 export("builders.math", "is_finite is_inf is_nan", to="debugging tf", api=1)
+export("builders.math", "reduce_euclidean_norm", to="math", api=1)
 export(
     "builders.math",
-    """argmax argmin bincount confusion_matrix count_nonzero reduce_all reduce_any reduce_logsumexp
+    """angle argmax argmin bincount confusion_matrix count_nonzero reduce_all reduce_any reduce_logsumexp
     reduce_max reduce_mean reduce_min reduce_prod reduce_sum""",
     to="math tf",
     api=1,
@@ -55,7 +56,7 @@ export("builders.math", "irfft irfft2d irfft3d rfft rfft2d rfft3d", to="spectral
 export("builders.math", "fft fft2d fft3d ifft ifft2d ifft3d", to="spectral tf", api=1)
 export(
     "builders.math",
-    """accumulate_n angle arg_max arg_min betainc ceil clip_by_average_norm conj cross cumprod digamma div
+    """accumulate_n arg_max arg_min betainc ceil clip_by_average_norm conj cross cumprod digamma div
     div_no_nan erf erfc expm1 floor_div floordiv floormod global_norm igamma igammac imag lbeta lgamma
     lin_space=linspace linspace log log1p log_sigmoid logical_xor mod polygamma real reciprocal rint
     rsqrt segment_max segment_mean segment_min segment_prod segment_sum sparse_matmul

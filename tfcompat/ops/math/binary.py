@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import specs
+from tfcompat.framework import errors, specs
 from tfcompat.framework.call import Array, Call
 from tfcompat.framework.emit import raw
 from tfcompat.framework.registry import gradient, no_gradient, op
@@ -73,7 +73,9 @@ binary_gradient("SquaredDifference", lambda g, x, y, z: 2 * g * (x - y), lambda 
 
 def _check_divisor(k: Call, x: Array, y: Array) -> None:
     if is_integer(y) and x.size:
-        k.check((y != 0).all(), "Integer division by zero")
+        # TensorFlow reports the same fault under another class for the ops named Truncate*.
+        error = errors.InternalError if k.op.type.startswith("Truncate") else errors.InvalidArgumentError
+        k.check((y != 0).all(), "Integer division by zero", error=error)
 
 
 def _divide(k: Call, x: Array, y: Array) -> Array:

@@ -41,10 +41,9 @@ def binary_gradient(names: str, *rules: Callable[[Any, Any, Any, Any], Any] | No
 
     def both(node: Any, grad: Any) -> list[Any]:
         values = [conjugate(value) for value in (*node.inputs, node.outputs[0])]
-        skipped = getattr(node, "skip_input_indices", None) or ()
         return [
             None
-            if rule is None or side in skipped
+            if rule is None
             else unbroadcast(rule(grad, *values), node.inputs[side], node.inputs[1 - side])
             for side, rule in enumerate(rules)
         ]

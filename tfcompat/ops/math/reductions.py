@@ -32,7 +32,7 @@ def _axes(given: np.ndarray, rank: int) -> Axes:
 
 def _reduced_shape(x: Spec, axes: Spec, *, keep_dims: bool) -> Shape:
     if axes.rank is not None and axes.rank > 1:
-        raise ShapeError(f"the axes must be a scalar or a vector, got shape {specs.show(axes.shape)}")
+        raise ShapeError(f"Shape must be at most rank 1 but is rank {axes.rank} for the axes")
     if x.shape is None or (value := axes.value) is None:
         return specs.unknown(x.rank) if keep_dims else None
     reduced = _axes(value, len(x.shape))
@@ -174,7 +174,11 @@ _arg_reduction("ArgMax", True)
 _arg_reduction("ArgMin", False)
 
 
-def _running(name: str, types: str, accumulate: Callable[[Call, Array, int], Array], start: float) -> None:
+def _running(
+    name: str, types: str, accumulate: Callable[[Call, Array, int], Array], start: int | None
+) -> None:
+    """An exclusive total begins with `start`, or with the lowest finite value if that is None."""
+
     @op(
         name,
         "x: T, axis: Tidx -> out: T",
@@ -191,7 +195,9 @@ def _running(name: str, types: str, accumulate: Callable[[Call, Array, int], Arr
         x = widened(k.xp.flip(x, along) if reverse else x)
         if exclusive:
             before = (slice(None),) * along
-            first = k.xp.full_like(x[(*before, slice(1))], start)
+            first = k.xp.full_like(
+                x[(*before, slice(1))], k.op.output_dtypes[0].min if start is None else start
+            )
             x = k.xp.concatenate([first, x[(*before, slice(-1))]], along)
         result = accumulate(k, x, along)
         return k.xp.flip(result, along) if reverse else result
@@ -203,7 +209,7 @@ def _running_logsumexp(k: Call, x: Array, axis: int) -> Array:
 
 _running("Cumsum", "number", lambda k, x, axis: x.cumsum(axis, dtype=x.dtype), 0)
 _running("Cumprod", "number", lambda k, x, axis: x.cumprod(axis, dtype=x.dtype), 1)
-_running("CumulativeLogsumexp", "floating", _running_logsumexp, -np.inf)
+_running("CumulativeLogsumexp", "floating", _running_logsumexp, None)
 gradient_from_kernel("CumulativeLogsumexp")
 
 
