@@ -14,6 +14,8 @@ from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.framework.scopes import add_to_collection, init_scope, name_scope
 from tfcompat.training import slots, strategy
 
+_VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
+
 
 def _unused_name(name: str) -> str:
     """Averaging one variable twice takes a second set of helpers, unless the scope shares them."""
@@ -99,9 +101,7 @@ class ExponentialMovingAverage:
         """A variable's average starts at its value, and a tensor's at zero."""
         with init_scope():
             if not isinstance(var, state.VariableV2):
-                return slots.create_zeros_slot(
-                    var, self.name, None, var.op.type in ("VariableV2", "VarHandleOp")
-                )
+                return slots.create_zeros_slot(var, self.name, None, var.op.type in _VARIABLE_OPS)
             average = slots.create_slot(var, var.initialized_value(), self.name)
             add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, var)
             return average
