@@ -27,6 +27,7 @@ from tfcompat.models.layers.holder import Entry, Holder
 from tfcompat.models.layers.input_spec import InputSpec, assert_input_compatibility
 
 _KEYWORDS = {"input_shape", "batch_input_shape", "batch_size", "activity_regularizer", "autocast", "dynamic"}
+_COPIED_SHALLOWLY = {"_updates", "_losses", "_eager_losses", "_scope", "_current_scope", "_convolution_op"}
 
 
 class _Call(NamedTuple):
@@ -294,7 +295,7 @@ class Layer(Holder):
             _add_elements_to_collection([v for v in values if v is not None], GraphKeys.REGULARIZATION_LOSSES)
 
     def add_update(self, updates: Any, inputs: Any = None) -> None:
-        """Takes ops, or functions that make them. In eager mode they run at once unless the layer is frozen."""
+        """Takes ops, or functions that make them. In eager mode they run at once, if trainable."""
         call = _calls.stack[-1] if _calls.stack else _Call(inputs, None, not self.trainable)
         for update in _listed(updates):
             if scopes.executing_eagerly_outside_functions():
@@ -404,7 +405,7 @@ class Layer(Holder):
         """The copy shares the original's graph, tensors and variables."""
         twin = memo[id(self)] = object.__new__(type(self))
         for key, value in vars(self).items():
-            if key in ("_updates", "_losses", "_eager_losses", "_scope", "_current_scope"):
+            if key in _COPIED_SHALLOWLY:
                 vars(twin)[key] = copy.copy(value)
                 continue
             for item in nest.flatten(value) if isinstance(value, list | tuple) else [value]:

@@ -25,7 +25,7 @@ def keep_options(layer: Layer, arguments: dict[str, Any]) -> None:
 
 
 def add_configured_weight(layer: Any, name: str, shape: Any, prefix: str = "", dtype: Any = None) -> Any:
-    """Adds a trainable weight with the layer's `<prefix>_initializer` and so on; the name is the default prefix."""
+    """Adds a weight with the layer's `<prefix>_initializer` and so on. The prefix defaults to the name."""
     options = {option: getattr(layer, f"{prefix or name}_{option}") for option in _OPTIONS}
     return layer.add_weight(name, shape=shape, dtype=dtype or layer.dtype, trainable=True, **options)
 
