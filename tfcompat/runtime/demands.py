@@ -24,7 +24,10 @@ def _host_reason(step: Step, constant: Container[Tensor]) -> str | None:
     if step.bodies and step.bodies.host_reason:
         return step.bodies.host_reason
     if step.op.type != "Const":
-        strings = [t for t in step.inputs if t not in constant] + [t for t in step.outputs if t is not None]
+        # A constant string is harmless while tracing, unless it may be written into a cell.
+        stores = step.op_def.effect in ("assign", "update")
+        strings = [t for t in step.inputs if stores or t not in constant]
+        strings += [t for t in step.outputs if t is not None]
         if any(t.dtype.base_dtype is dtypes.string for t in strings):
             return "it works on strings"
     return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import functools
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -337,7 +338,7 @@ def batch_indices(indices: Any) -> Any:
 
 
 def _on_value(method: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda self, *args: method(self.value(), *args)
+    return functools.wraps(method)(lambda self, *args: method(self.value(), *args))
 
 
 for _name, _method in operators.METHODS.items():

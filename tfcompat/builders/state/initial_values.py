@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,8 @@ from tfcompat.framework.tensor import Tensor
 
 # The nodes that TensorFlow's `initialized_value` adds, by the type of the variable's op.
 _GUARD_NODES = {"VariableV2": 9, "Variable": 9, "VarHandleOp": 11}
+_COPIED_GUARD_NODES = 3
+_reference_guards: weakref.WeakSet[Operation] = weakref.WeakSet()
 _QUERIES = ("IsVariableInitialized", "VarIsInitializedOp")
 
 
@@ -57,8 +60,13 @@ def _counting_as(graph: Any, nodes: int) -> Iterator[None]:
 def initialized_value(variable: Any) -> Any:
     from tfcompat.builders import control
 
+    # The initializer's own input is guarded already, so a chain of variables can start in one run.
+    assigns = getattr(variable.initializer, "type", None) in ("Assign", "AssignVariableOp")
+    first = variable.initializer.inputs[1] if assigns else variable.initial_value
     with _counting_as(variable.graph, _GUARD_NODES.get(variable.op.type, 0)):
-        value = control.cond(variable.is_initialized(), variable.read_value, lambda: variable.initial_value)
+        value = control.cond(variable.is_initialized(), variable.read_value, lambda: first)
+    if variable.dtype.is_ref:
+        _reference_guards.add(value.op)
     return value
 
 
@@ -76,45 +84,56 @@ def _variable_of(node: Operation) -> Any:
 def _is_opaque(node: Operation) -> bool:
     """An op that runs bodies cannot be copied, since those use its inputs directly."""
     runs_bodies = any(attr.kind in ("func", "object", "list(func)") for attr in node.op_def.attrs.values())
-    return runs_bodies or node.type in _QUERIES
+    return runs_bodies or node.type in _QUERIES or any(argument.is_ref for argument in node.op_def.inputs)
 
 
-def _replacement(node: Operation, inputs: list[Tensor], suffix: str) -> list[Tensor]:
-    graph = node.graph
-    if node.type in ("VariableV2", "Variable") and (variable := _variable_of(node)) is not None:
-        return [variable.initialized_value()]
-    if node.type == "ReadVariableOp" and (variable := _variable_of(node.inputs[0].op)) is not None:
-        with _counting_as(graph, 0):  # TensorFlow leaves this read to race with the initializer.
-            return [variable.initialized_value()]
-    if all(new is old for new, old in zip(inputs, node.inputs, strict=True)):
-        return node.outputs
-    if any(argument.is_ref for argument in node.op_def.inputs):
-        return node.outputs
-    with graph.name_scope(None):
-        name = graph.unique_name(f"{node.name}_{suffix}")
-    copy = graph.add_op(node.type, inputs, dict(node.attrs), name)
-    for new, old in zip(copy.outputs, node.outputs, strict=True):
+def _upstream(tensor: Tensor) -> list[Operation] | None:
+    """The ops behind a tensor, inputs first. None if they form a cycle, as an imported loop does."""
+    done: dict[Operation, None] = {}
+    entered, pending = set(), [tensor.op]
+    while pending:
+        node = pending[-1]
+        waiting = [] if _is_opaque(node) else [x.op for x in reversed(node.inputs) if x.op not in done]
+        if not waiting:
+            done[pending.pop()] = None
+        elif node in entered:
+            return None
+        else:
+            entered.add(node)
+            pending += waiting
+    return list(done)
+
+
+def _copy(node: Operation, inputs: list[Tensor], suffix: str) -> list[Tensor]:
+    with node.graph.name_scope(None):
+        name = node.graph.unique_name(f"{node.name}_{suffix}")
+    outputs = node.graph.add_op(node.type, inputs, dict(node.attrs), name).outputs
+    for new, old in zip(outputs, node.outputs, strict=True):
         new.set_shape(old.shape)
-    return copy.outputs
+    return outputs
 
 
 def guarded(initial_value: Tensor, name: str) -> Tensor:
     """A copy of the computation in which each variable is replaced by its `initialized_value`."""
-    outputs: dict[Operation, list[Tensor]] = {}
-    entered, pending = set(), [initial_value.op]
-    while pending:
-        node = pending[-1]
-        if node not in entered:
-            entered.add(node)
-            if _is_opaque(node):
-                outputs[node] = node.outputs
-            else:
-                pending += [tensor.op for tensor in reversed(node.inputs) if tensor.op not in outputs]
-            continue
-        pending.pop()
-        if node not in outputs:
-            if any(tensor.op not in outputs for tensor in node.inputs):
-                return initial_value  # The graph has a cycle, as an imported loop does.
-            inputs = [outputs[tensor.op][tensor.value_index] for tensor in node.inputs]
-            outputs[node] = _replacement(node, inputs, name)
-    return outputs[initial_value.op][initial_value.value_index]
+    graph = initial_value.graph
+    replaced: dict[Tensor, Tensor] = {}
+    # The ops that TensorFlow would copy. It copies its own guards again, and leaves resources to a race.
+    counted: set[Operation] = set()
+    for node in _upstream(initial_value) or ():
+        if node.type in ("VariableV2", "Variable") and (variable := _variable_of(node)) is not None:
+            replaced[node.outputs[0]] = variable.initialized_value()
+            counted.add(node)
+        elif node.type == "ReadVariableOp" and (variable := _variable_of(node.inputs[0].op)) is not None:
+            with _counting_as(graph, 0):
+                replaced[node.outputs[0]] = variable.initialized_value()
+        elif node in _reference_guards:
+            graph._last_id += _GUARD_NODES["VariableV2"] + _COPIED_GUARD_NODES
+            counted.add(node)
+        elif not _is_opaque(node):
+            if any(x.op in counted for x in node.inputs):
+                counted.add(node)
+            with _counting_as(graph, int(node in counted)):
+                if any(x in replaced for x in node.inputs):
+                    inputs = [replaced.get(x, x) for x in node.inputs]
+                    replaced.update(zip(node.outputs, _copy(node, inputs, name), strict=True))
+    return replaced.get(initial_value, initial_value)

@@ -132,6 +132,8 @@ class BaseResourceVariable(VariableV1):
         if self._cached_value is not None:
             variable_accessed(self)
             return self._cached_value
+        if not self._in_graph_mode:
+            return self._read_variable_op()
         with scopes.colocate_with(None, ignore_existing=True), scopes.device(self._handle.device):
             return self._read_variable_op()
 
@@ -322,12 +324,13 @@ class ResourceVariable(BaseResourceVariable):
         self._initial_value = value
         with scopes.name_scope("IsInitialized"):
             self._is_initialized_op = self.is_initialized()
-        with scopes.colocate_with(None, ignore_existing=True), scopes.device(self.device):
-            with scopes.name_scope("Assign") as scope:
+        with scopes.colocate_with(None, ignore_existing=True):
+            with scopes.name_scope("Assign") as scope, scopes.device(self.device):
                 value = initial_values.guarded(value, self._shared_name)
                 self._initializer_op = raw.AssignVariableOp(self._handle, value, name=scope)
             with scopes.name_scope("Read"):
-                self._graph_element = self._read_variable_op()
+                with scopes.device(self.device):
+                    self._graph_element = self._read_variable_op()
                 if self._caching_device is not None:
                     with scopes.device(self._caching_device):
                         self._cached_value = raw.Identity(self._graph_element)
@@ -366,6 +369,11 @@ class UninitializedVariable(BaseResourceVariable):
             if self._in_graph_mode:
                 with scopes.name_scope("Read"):
                     self._graph_element = self._read_variable_op()
+
+
+def copy_to_graph_uninitialized(var: BaseResourceVariable) -> UninitializedVariable:
+    """A variable like `var` in the default graph, without its value."""
+    return UninitializedVariable(shape=var.shape, **var._arguments_of_copy())
 
 
 class _UpdatedVariable(BaseResourceVariable):

@@ -202,7 +202,7 @@ class _VariableStore:
             raise ValueError("If initializer is a constant, do not specify shape.")
         dtype, shape = dtypes.as_dtype(dtype), as_shape(shape)
         if name in self._vars:
-            if not reuse:
+            if reuse is False:
                 raise self._taken(name)
             _check_shared(name, self._vars[name], shape, dtype)
             return self._vars[name]

@@ -252,7 +252,7 @@ class variable_scope:
         self._name_or_scope, self._default_name = name_or_scope, default_name
         self._values, self._opens_name_scope = values, auxiliary_name_scope
         self._unique_name: str | None = None
-        self._exits: list[contextlib.ExitStack] = []
+        self._exits: list[tuple[_VariableScopeStore, VariableScope, contextlib.ExitStack]] = []
 
     def _name_scope(self) -> contextlib.AbstractContextManager[Any]:
         target = self._default_name if self._name_or_scope is None else self._name_or_scope
@@ -280,11 +280,18 @@ class variable_scope:
             scope = stack.enter_context(
                 _pure_variable_scope(target, old_name_scope=name_scope, **self._settings)
             )
-            self._exits.append(stack.pop_all())
+            self._exits.append((get_variable_scope_store(), scope, stack.pop_all()))
         return scope
 
     def __exit__(self, *_: object) -> None:
-        self._exits.pop().close()
+        state, scope, stack = self._exits[-1]
+        if state.current_scope is not scope:
+            raise RuntimeError(
+                f"Improper nesting of variable_scope: '{scope.name}' was closed"
+                f" while '{state.current_scope.name}' is open."
+            )
+        self._exits.pop()
+        stack.close()
 
 
 def variable_op_scope(

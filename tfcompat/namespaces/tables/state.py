@@ -20,7 +20,8 @@ export(
 export(
     "builders.state.resource_variable",
     """BaseResourceVariable ResourceVariable UninitializedVariable EagerResourceDeleter is_resource_variable
-    shape_safe_assign_variable_handle variable_accessed _UnreadVariable=_UpdatedVariable""",
+    shape_safe_assign_variable_handle variable_accessed copy_to_graph_uninitialized
+    _UnreadVariable=_UpdatedVariable""",
     to=RESOURCE_VARIABLES,
 )
 export("builders.state.resource_variable", "Variable=ResourceVariable", to="contrib.eager", api=1)

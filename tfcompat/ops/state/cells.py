@@ -63,6 +63,6 @@ def accumulate(k: Call, variable: Ref | Handle, delta: Array, how: str) -> None:
     if old.shape != delta.shape:
         k.fail(
             f"Cannot update variable with shape {specs.show(old.shape)} using a Tensor with shape"
-            f" {specs.show(delta.shape)}. Parameters and update must be the same size"
+            f" {specs.show(delta.shape)}, shapes must be equal. Parameters and update must be the same size"
         )
     k.write(variable, k.xp.asarray(getattr(k.xp, how)(old, delta)))

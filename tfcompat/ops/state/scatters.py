@@ -22,8 +22,8 @@ def _check_row_updates(params: Shape, indices: Shape, updates: Shape) -> None:
     if not specs.compatible(updates, indices + params[1:]):
         raise ShapeError(
             "Must have updates.shape = indices.shape + params.shape[1:] or updates.shape = [], got"
-            f" updates.shape {specs.show(updates)}, indices.shape {specs.show(indices)},"
-            f" params.shape {specs.show(params)}"
+            f" indices.shape {specs.show(indices)}, params.shape {specs.show(params)},"
+            f" updates.shape {specs.show(updates)}"
         )
 
 
@@ -49,8 +49,8 @@ def _check_nd_updates(params: Shape, indices: Shape, updates: Shape) -> None:
     if not specs.compatible(updates, indices[:-1] + params[depth:]):
         raise ShapeError(
             "Must have updates.shape = indices.shape[:-1] + params.shape[indices.shape[-1]:], got"
-            f" updates.shape {specs.show(updates)}, indices.shape {specs.show(indices)},"
-            f" params.shape {specs.show(params)}"
+            f" indices.shape {specs.show(indices)}, params.shape {specs.show(params)},"
+            f" updates.shape {specs.show(updates)}"
         )
 
 
