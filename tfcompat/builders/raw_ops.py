@@ -56,7 +56,7 @@ def _by_type() -> dict[str, Callable[..., Any]]:
 def _by_snake_case() -> dict[str, Callable[..., Any]]:
     functions = {snake_case(n): _function(d, snake_case(n), False) for n, d in OPS.items() if _is_plain(d)}
     # Before 1.6, an op that had a hand-written wrapper was spelled with an underscore.
-    return {f"_{name}": function for name, function in functions.items()} | functions
+    return {f"_{name.lstrip('_')}": function for name, function in functions.items()} | functions
 
 
 def _is_plain(op_def: OpDef) -> bool:

@@ -15,7 +15,7 @@ from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
 
 # The nodes that TensorFlow's `initialized_value` adds, by the type of the variable's op.
-_GUARD_NODES = {"VariableV2": 9, "Variable": 9, "VarHandleOp": 11}
+_GUARD_NODES = {"VariableV2": 9, "Variable": 9, "VarHandleOp": 10}
 _COPIED_GUARD_NODES = 3
 _reference_guards: weakref.WeakSet[Operation] = weakref.WeakSet()
 _QUERIES = ("IsVariableInitialized", "VarIsInitializedOp")

@@ -45,8 +45,8 @@ export(
 
 export(
     "builders.state.initialization",
-    """global_variables all_variables local_variables model_variables trainable_variables moving_average_variables
-    variables_initializer global_variables_initializer local_variables_initializer
+    """global_variables all_variables local_variables model_variables trainable_variables
+    moving_average_variables variables_initializer global_variables_initializer local_variables_initializer
     initialize_variables=variables_initializer initialize_all_variables=global_variables_initializer
     initialize_local_variables=local_variables_initializer
     is_variable_initialized assert_variables_initialized report_uninitialized_variables""",
