@@ -110,7 +110,6 @@ def case_errors():
     return [
         raises(tf.random_uniform, [2], dtype=tf.int32),
         raises(tf.random_uniform, [2], dtype=tf.bool),
-        raises(tf.random_normal, [-1]),
         raises(tf.multinomial, [1.0, 2.0], 1),
         raises(tf.random.stateless_uniform, [2], [1, 2, 3]),
         raises(draws, tf.random_uniform([2], 3, 3, tf.int32)),

@@ -42,8 +42,9 @@ def slopes(y, *xs):
 
 def case_placeholders():
     made = [tf.sparse_placeholder(tf.int32, shape, "x") for shape in (None, [2, 3], [None, 3], [-1, 3])]
+    values = [run(sp.to_dense(x), {x: ([[0, 1]], [5], [2, 3])}) for x in made]
     about = [[str(x.shape), str(x.indices.shape), x.values.name, x.dense_shape.op.type] for x in made]
-    return about, [run(sp.to_dense(x), {x: ([[0, 1]], [5], [2, 3])}) for x in made]
+    return about, values
 
 
 def case_nodes():
@@ -72,11 +73,11 @@ def case_matmul():
 
 def case_with_dense_operands():
     x, made = matrix(), []
-    for dense in (fed(data(4)), fed(data(3, 1)), fed(2.0)):
+    for dense in (fed(data(4)), fed(data(3, 1)), fed([2.0])):
         made += [[y, slopes(y, x.values, dense)] for y in (x * dense, x / dense)]
     whole, integers = fed(data(3, 4)), matrix(values=[7, -7, 1, 0])
     made += [sp.add(whole, x), slopes(sp.add(x, whole), x.values, whole), integers / 2, integers.__div__(2)]
-    return plain([made, sparse_ops.sparse_dense_cwise_add(x, data(4))])
+    return plain([made, x * 2.0, sparse_ops.sparse_dense_cwise_add(x, data(4))])
 
 
 def case_two_sparse_operands():
@@ -143,7 +144,7 @@ def case_crosses():
 
 def case_hashed_strings_of_every_length_class():
     sizes = [0, 1, 3, 4, 7, 8, 16, 17, 32, 33, 64, 65, 100, 128, 129, 300]
-    texts = [[bytes((i * 37 + size) % 256 for i in range(size)) + b"x" * bool(size)][0][1:] for size in sizes]
+    texts = [bytes((i * 37 + size) % 255 + 1 for i in range(size)) for size in sizes]
     return run(sp.cross_hashed([tf.constant([texts])]).values)
 
 

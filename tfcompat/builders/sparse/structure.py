@@ -49,7 +49,7 @@ def sparse_transpose(sp_input: Any, perm: Any = None, name: str | None = None) -
         return sparse_reorder(SparseTensor(array.gather(indices, perm, axis=1), values, new_shape))
 
 
-def _resolved_sizes(wanted: list[int | None], count: int) -> list[int]:
+def _resolved_sizes(wanted: list[int | None], count: Any) -> list[int]:
     """`wanted` has None for the size that is to be inferred."""
     if wanted.count(None) > 1:
         raise ValueError(f"At most one dimension can be inferred (-1). Found: {wanted}")
@@ -65,7 +65,7 @@ def sparse_reshape(sp_input: Any, shape: Any, name: str | None = None) -> Sparse
     with name_scope(name, "SparseReshape", [sparse]) as scope:
         indices, new_shape = raw.SparseReshape(sparse.indices, sparse.dense_shape, shape, name=scope)
         if sparse.shape.is_fully_defined() and constant_value(shape) is not None:
-            sizes = _resolved_sizes(constant_value_as_shape(shape).as_list(), prod(sparse.shape.as_list()))
+            sizes = _resolved_sizes(constant_value_as_shape(shape).as_list(), sparse.shape.num_elements())
             new_shape = convert_to_tensor(sizes, dtypes.int64)
         return SparseTensor(indices, array.identity(sparse.values), new_shape)
 

@@ -25,8 +25,8 @@ export(_SPARSE, "sparse_tensor_dense_matmul sparse_tensor_to_dense sparse_to_den
 export(_SPARSE, "deserialize_many_sparse serialize_many_sparse serialize_sparse", to=f"tf io {_HOME}", api=1)
 export(
     _SPARSE,
-    "deserialize_sparse from_dense sparse_cross sparse_cross_hashed sparse_dense_cwise_add sparse_expand_dims "
-    "sparse_eye _sparse_cross=sparse_cross _sparse_cross_hashed=sparse_cross_hashed "
+    "deserialize_sparse from_dense sparse_cross sparse_cross_hashed sparse_dense_cwise_add "
+    "sparse_expand_dims sparse_eye _sparse_cross=sparse_cross _sparse_cross_hashed=sparse_cross_hashed "
     "_DEFAULT_HASH_KEY=DEFAULT_HASH_KEY _convert_to_sparse_tensor=as_sparse",
     to=_HOME,
 )

@@ -52,7 +52,8 @@ def _add(k: Call, *parts: Array) -> list[Array]:
 
 @op(
     "SparseAddGrad",
-    "backprop_val_grad: T, a_indices: int64, b_indices: int64, sum_indices: int64 -> a_val_grad: T, b_val_grad: T",
+    "backprop_val_grad: T, a_indices: int64, b_indices: int64, sum_indices: int64"
+    " -> a_val_grad: T, b_val_grad: T",
     "T: number",
     shape=lambda grad, a, b, total: [specs.with_rank(side.shape, 2, "indices")[:1] for side in (a, b)],
     on="host",

@@ -77,9 +77,7 @@ def _decode(k: Call, part: Any, dtype: DType, rank: int) -> np.ndarray:
         except (DecodeError, TypeError, ValueError, IndexError):
             k.fail("Could not parse a part of the serialized sparse tensor")
     if part.dtype != dtype.numpy:
-        k.fail(
-            f"Requested SparseTensor of type {dtype.name} but a part has type {dtypes.as_dtype(part.dtype).name}"
-        )
+        k.fail(f"Requested SparseTensor of type {dtype.name} but found {dtypes.as_dtype(part.dtype).name}")
     if part.ndim != rank:
         k.fail(f"Expected a part of rank {rank} but it has shape {specs.show(part.shape)}")
     return part

@@ -48,7 +48,8 @@ def _strides(sizes: list[int]) -> np.ndarray:
 
 @op(
     "SparseReshape",
-    "input_indices: int64, input_shape: int64, new_shape: int64 -> output_indices: int64, output_shape: int64",
+    "input_indices: int64, input_shape: int64, new_shape: int64"
+    " -> output_indices: int64, output_shape: int64",
     shape=_reshape_shape,
     static=["input_shape", "new_shape"],
 )
