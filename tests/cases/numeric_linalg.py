@@ -178,6 +178,6 @@ def case_errors():
     ]
 
 
-def case_nan_passes_through_cholesky_and_determinant():
+def case_nan_in_cholesky_and_determinants():
     x = tf.placeholder(tf.float32)
-    return tf.Session().run([la.cholesky(x), la.det(x)], {x: [[[np.nan]], [[4.0]]]})
+    return tf.Session().run([la.cholesky(x), la.det(x), *la.slogdet(x)], {x: [[[np.nan]], [[4.0]]]})

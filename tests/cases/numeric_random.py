@@ -3,6 +3,7 @@
 import numpy as np
 import tensorflow as tf
 from casekit import raises, tolerance
+from tensorflow.python.eager import context
 from tensorflow.python.ops import init_ops, random_ops
 
 REFERENCE = "tf1"
@@ -157,3 +158,13 @@ def case_orthogonal_convolutions():
         init_ops.convolutional_orthogonal_2d(seed=5)([1, 1, 2, 2]),
     ]
     return draws(made, 1)
+
+
+def case_eager_seeds():
+    results = []
+    with context.eager_mode():
+        for _ in range(2):
+            tf.set_random_seed(3)
+            results += [tf.random_uniform([2], seed=seed).numpy() for seed in (None, None, 1, 1)]
+        tf.set_random_seed(None)
+    return results

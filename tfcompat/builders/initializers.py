@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tfcompat.builders import array, random
+from tfcompat.builders import array, linalg, random
 from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import constant
 from tfcompat.framework.emit import raw
@@ -230,8 +230,6 @@ class Identity(Configured):
         self.gain, self.dtype = gain, float_dtype(dtype)
 
     def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Any:
-        from tfcompat.builders import linalg
-
         whole = TensorShape(_whole_shape(shape, partition_info)).as_list()
         if len(whole) != 2:
             raise ValueError(f"The identity initializer can only be used for 2D matrices, not {whole}")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.builders import array
+from tfcompat.builders import array, checks, math
 from tfcompat.builders.random.seeds import seed_attrs
 from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import convert_to_tensor
@@ -207,8 +207,6 @@ def random_poisson_v2(
 
 
 def random_crop(value: Any, size: Any, seed: Any = None, name: str | None = None) -> Any:
-    from tfcompat.builders import checks, math
-
     with name_scope(name, "random_crop", [value, size]) as scope:
         value = convert_to_tensor(value, name="value")
         size = convert_to_tensor(size, dtypes.int32, "size")

@@ -7,16 +7,26 @@ from typing import Any
 
 from tfcompat.framework import context
 from tfcompat.framework.graph import get_default_graph
+from tfcompat.ops.random.philox import CONTAINER
+from tfcompat.runtime.eager import store
 
 DEFAULT_GRAPH_SEED = 87654321
 _LARGEST = 2**31 - 1
 _eager_op_seeds = random.Random()
 
 
+def _restart_eager_streams() -> None:
+    with store.lock:
+        for key in list(store.cells):
+            if isinstance(key, tuple) and key[0] == CONTAINER:
+                del store.cells[key]
+
+
 def set_random_seed(seed: Any) -> None:
     if context.executing_eagerly():
         context.process.eager_seed = seed
         _eager_op_seeds.seed(None if seed is None else int(seed))
+        _restart_eager_streams()
     else:
         get_default_graph().seed = seed
 

@@ -148,7 +148,8 @@ gradient_from_kernel("MatrixSolveLs")
 
 @op("MatrixDeterminant", "input: T -> output: T", MATRIX_TYPE, shape=lambda x: matrices.split_square(x)[0])
 def _determinant(k: Call, x: Array) -> Array:
-    return k.xp.linalg.det(widened(x))
+    """A NaN makes the matrix count as singular, as in TensorFlow."""
+    return k.xp.where(k.xp.isnan(x).any((-2, -1)), 0, k.xp.linalg.det(widened(x)))
 
 
 @op(
@@ -158,7 +159,8 @@ def _determinant(k: Call, x: Array) -> Array:
     shape=lambda x: [matrices.split_square(x)[0]] * 2,
 )
 def _log_determinant(k: Call, x: Array) -> list[Array]:
-    return list(k.xp.linalg.slogdet(widened(x)))
+    sign, size = k.xp.linalg.slogdet(widened(x))
+    return [k.xp.where(k.xp.isfinite(size), sign, 0), k.xp.where(k.xp.isnan(size), -np.inf, size)]
 
 
 def _scaled_inverse(node: Any, scale: Any) -> list[Any]:

@@ -80,11 +80,12 @@ def _first_state(op: Any) -> np.ndarray:
     return np.array([*(seeds if any(seeds) else [secrets.randbits(64), secrets.randbits(64)]), 0], np.uint64)
 
 
+CONTAINER = "<random>"
 # The attrs and the options of an op that has a stream of its own.
 SEEDS = "seed: int = 0; seed2: int = 0"
 STATEFUL: dict[str, Any] = {
     "effect": "other",
-    "cell": lambda op: ("<random>", op.identity),
+    "cell": lambda op: (CONTAINER, op.identity),
     "initial": _first_state,
 }
 
