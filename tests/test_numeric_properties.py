@@ -1,4 +1,4 @@
-"""Seeded properties of the random and sparse ops, against NumPy."""
+"""Seeded properties of the random, linear algebra and sparse ops."""
 
 import numpy as np
 import pytest
@@ -43,9 +43,16 @@ def test_categorical_draws_do_not_depend_on_how_many_follow(sess):
     np.testing.assert_array_equal(few, many[:, :10])
 
 
-def test_the_gradient_through_a_spare_singular_vector_matches_finite_differences(sess):
-    value, direction = np.random.default_rng(0).normal(size=(2, 3, 2))
-    x = tf.placeholder(tf.float64, [3, 2])
-    y = tf.reduce_sum(tf.svd(x, full_matrices=True)[1] ** 2 * np.arange(9.0).reshape(3, 3) ** 2)
+@pytest.mark.parametrize(
+    ("function", "shape"),
+    [
+        (lambda x: tf.svd(x, full_matrices=True)[1], (3, 2)),
+        (lambda x: tf.linalg.inv(x, adjoint=True), (3, 3)),
+    ],
+)
+def test_gradients_match_finite_differences(sess, function, shape):
+    value, direction = np.random.default_rng(0).normal(size=(2, *shape))
+    x = tf.placeholder(tf.float64, shape)
+    y = tf.reduce_sum(function(x) ** 2 * np.arange(9.0).reshape(3, 3) ** 2)
     slope = (sess.run(y, {x: value + 1e-6 * direction}) - sess.run(y, {x: value - 1e-6 * direction})) / 2e-6
     assert np.sum(sess.run(tf.gradients(y, x)[0], {x: value}) * direction) == pytest.approx(slope, 1e-5)

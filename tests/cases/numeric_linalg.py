@@ -43,7 +43,9 @@ SQUARE, RHS = data(2, 3, 3), data(2, 3, 2)
 def case_inverse_and_determinants():
     return [
         check(la.inv, SQUARE),
-        check(lambda a: la.inv(a, adjoint=True), complex_data(1, 2, 2)),
+        check(la.inv, complex_data(1, 2, 2)),
+        # TensorFlow 1.15's gradient overlooks `adjoint`, so finite differences check ours.
+        check(lambda a: la.inv(a, adjoint=True), complex_data(1, 2, 2), gradients=False),
         check(la.det, SQUARE),
         check(la.slogdet, SQUARE, gradients=False),
         check(la.logdet, positive(SQUARE)),
