@@ -104,7 +104,12 @@ def case_softmax():
 
 def case_rearranging():
     x, unordered = matrix(), matrix([PLACES[i] for i in (2, 0, 3, 1)])
-    made = [sp.reorder(unordered), sp.transpose(x, [1, 0]), sp.reshape(x, [2, -1, 2]), sp.reset_shape(x, [5, 5])]
+    made = [
+        sp.reorder(unordered),
+        sp.transpose(x, [1, 0]),
+        sp.reshape(x, [2, -1, 2]),
+        sp.reset_shape(x, [5, 5]),
+    ]
     shapes = [y.shape.as_list() for y in made]
     made += [
         sp.reset_shape(matrix(shape=[9, 9])),

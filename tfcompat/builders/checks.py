@@ -30,6 +30,8 @@ _RELATIONS = {
 
 def Assert(condition: Any, data: Any, summarize: int | None = None, name: str | None = None) -> Any:
     with name_scope(name, "Assert", [condition, data]):
+        for item in data:  # TensorFlow makes these constants twice, and seeds depend on the count of nodes.
+            convert(item)
         return raw.Assert(condition, list(data), summarize=summarize, name="Assert")
 
 

@@ -33,4 +33,6 @@ export(
 
 for _name in ("difference", "intersection", "size", "union"):
     export("builders.sets", f"{_name}=set_{_name}", to="sets")
-    export("builders.sets", f"set_{_name}", to="sets python.ops.sets python.ops.sets_impl", api=1)
+    export(
+        "builders.sets", f"set_{_name}", to="sets python.ops.sets python.ops.sets_impl contrib.metrics", api=1
+    )

@@ -44,7 +44,8 @@ def cholesky(k: Call, x: Array) -> Array:
     x = widened(x)
     if k.traced:
         factor = lax.linalg.cholesky(x, symmetrize_input=False)
-        k.check(~k.xp.isnan(factor).any() | k.xp.isnan(k.xp.tril(x)).any(), _NOT_POSITIVE)
+        failed, spoiled = (k.xp.isnan(m).any((-2, -1)) for m in (factor, k.xp.tril(x)))
+        k.check((spoiled | ~failed).all(), _NOT_POSITIVE)
         return factor
     clean, spoiled = _without_nan(k, np.tril(x))
     try:

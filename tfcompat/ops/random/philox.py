@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfcompat.framework.call import Array, Call
+from tfcompat.framework.locations import unsupported
 from tfcompat.ops.backend import jax
 
 _MULTIPLIERS = np.uint64(0xD2511F53), np.uint64(0xCD9E8D57)
@@ -57,6 +58,8 @@ class Stream(NamedTuple):
 
     def blocks(self, offsets: Array) -> tuple[Array, ...]:
         """The four words of the blocks at these uint64 offsets from the start."""
+        if offsets.dtype != np.uint64:  # JAX has narrowed it, and would narrow the cipher's products too.
+            raise unsupported("random ops while JAX's 64-bit types are switched off")
         encrypt = _encrypt if self.xp is np else _encrypt_traced()
         return encrypt(self.key, self.start + offsets, self.counter_high)
 
