@@ -68,3 +68,14 @@ def default_variable_creator(next_creator: Any = None, **kwargs: Any) -> Any:
     if use_resource or scopes.executing_eagerly_outside_functions():
         return default_variable_creator_v2(**kwargs)
     return RefVariable(**_shared(kwargs))
+
+
+# Old code passes these two to `register_proto_function`, for collections of variables of its own.
+
+
+def _to_proto_fn(v: Any, export_scope: str | None = None) -> Any:
+    return v.to_proto(export_scope=export_scope)
+
+
+def _from_proto_fn(v: Any, import_scope: str | None = None) -> Any:
+    return RefVariable.from_proto(v, import_scope)

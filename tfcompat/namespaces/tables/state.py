@@ -28,6 +28,7 @@ export("builders.state.resource_variable", "Variable=ResourceVariable", to="cont
 # These two also hold their generated ops, such as `var_handle_op`.
 computed(f"{RESOURCE_VARIABLES} python.ops.state_ops", "builders.raw_ops:members")
 export("ops.state.resources", "variable_shape", to=RESOURCE_VARIABLES)
+export("builders.state.creators", "_to_proto_fn _from_proto_fn", to=RESOURCE_VARIABLES)
 
 export("builders.state.creators", "variable_creator_scope", to=f"tf {SCOPES}")
 export("builders.state.creators", "variable_creator_scope_v1=variable_creator_scope", to=SCOPES)
