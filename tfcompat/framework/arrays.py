@@ -77,7 +77,8 @@ def to_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]
         array = np.array(value)
     except ValueError:
         raise ValueError(
-            f"Argument must be a dense tensor, but its rows differ in length: {str(value)[:80]}"
+            "Argument must be a dense tensor, but its rows differ in length, which means setting an array"
+            f" element with a sequence: {str(value)[:80]}"
         ) from None
     kind = array.dtype.kind
     if kind in "OSU":

@@ -13,7 +13,7 @@ from tfcompat.framework.composite import CompositeTensor
 from tfcompat.framework.dtypes import DType
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.scopes import name_scope
-from tfcompat.framework.shapes import TensorShape, as_shape
+from tfcompat.framework.shapes import Dimension, TensorShape, as_shape
 from tfcompat.framework.tensor import EagerTensor, Tensor, TensorLike
 
 _CONVERTERS: list[tuple[int, Any, Callable[..., Any]]] = []
@@ -61,6 +61,18 @@ def constant(
     return _constant_of(array, dtype, name)
 
 
+def constant_v2(value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const") -> Tensor:
+    """Unlike `constant`, it fills `shape` only from a single value or from exactly enough of them."""
+    if shape is not None and first_tensor(value, symbolic=True) is None:
+        given, wanted = (
+            arrays.to_array(value, dtype and dtypes.as_dtype(dtype).base_dtype)[0],
+            as_shape(shape),
+        )
+        if given.size not in (1, wanted.num_elements()):
+            raise TypeError(f"Expected Tensor's shape: {wanted}, got {given.shape}.")
+    return constant(value, dtype, shape, name)
+
+
 def first_tensor(value: Any, symbolic: bool = False) -> Any:
     """The first tensor or variable in a nested list, if any."""
     if isinstance(value, TensorLike):
@@ -103,6 +115,14 @@ def _cast_tensors(items: Any, dtype: DType) -> Any:
     return emit("Cast", items, DstT=dtype) if differs else items
 
 
+def _check_shape_dtype(shape: TensorShape, dtype: DType | None) -> None:
+    if dtype not in (None, dtypes.int32, dtypes.int64):
+        raise TypeError(f"Cannot convert a TensorShape to dtype: {dtype!r}")
+    largest = max((size or 0 for size in shape.sizes or ()), default=0)
+    if dtype is dtypes.int32 and largest >= 2**31:
+        raise ValueError(f"Cannot convert a TensorShape to dtype int32; a dimension is too large ({largest})")
+
+
 def _from_other(value: Any, dtype: DType | None, name: str | None, as_ref: bool) -> Tensor:
     if type(value) not in _PLAIN:
         for _, kind, function in _CONVERTERS:
@@ -120,7 +140,10 @@ def _from_other(value: Any, dtype: DType | None, name: str | None, as_ref: bool)
                 value = _cast_tensors(value, dtype)
             return _packed(value, dtype or first.dtype.base_dtype, name or "packed")
         if isinstance(value, TensorShape):
+            _check_shape_dtype(value, dtype)
             name, dtype = name or "shape_as_tensor", dtype or (None if value.ndims else dtypes.int32)
+        if isinstance(value, Dimension) and value.value is None:
+            raise ValueError("Cannot convert an unknown Dimension to a Tensor. Use tf.shape for its size.")
     return _constant_of(*arrays.to_array(value, dtype), name)
 
 

@@ -177,7 +177,13 @@ def get_item(x: Any, key: Any) -> Any:
         return boolean_mask(x, key)
     bounds, masks = slice_arguments(key)
     with name_scope("strided_slice", values=[x, *bounds[0], *bounds[1], *bounds[2]]) as scope:
-        return raw.StridedSlice(x, *pack_bounds(bounds), name=scope, **masks)
+        result = raw.StridedSlice(x, *pack_bounds(bounds), name=scope, **masks)
+    result.assign = _refuse_assignment
+    return result
+
+
+def _refuse_assignment(val: Any, name: str | None = None) -> None:
+    raise ValueError("Sliced assignment is only supported for variables")
 
 
 def _comparison(op_type: str) -> Callable[..., Any]:

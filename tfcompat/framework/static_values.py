@@ -84,11 +84,12 @@ def known_entries(tensor: Tensor, depth: int = 8) -> Shape:
     op = tensor.op
     if op.type == "Shape":
         return op.inputs[0].sizes
+    if depth and op.type == "Pack" and op.attrs["axis"] in (0, -len(tensor.sizes or ())):
+        blank = specs.unknown(specs.size(tensor.sizes and tensor.sizes[1:]))
+        return specs.concatenate(*[known_entries(x, depth - 1) or blank for x in op.inputs])
     if depth and tensor.sizes is not None and len(tensor.sizes) == 1:
         if op.type in ("Cast", "Identity") and op.inputs[0].dtype.is_integer:
             return known_entries(op.inputs[0], depth - 1)
-        if op.type == "Pack":
-            return tuple(None if (v := evaluate(x)) is None else int(v) for x in op.inputs)
         if op.type == "ConcatV2":
             return specs.concatenate(*[known_entries(x, depth - 1) for x in op.inputs[:-1]])
         if op.type == "StridedSlice" and not any(

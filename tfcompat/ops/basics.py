@@ -29,7 +29,8 @@ def _const(k: Call, *, value: np.ndarray) -> Array:
 )
 def _placeholder(k: Call, *, dtype: DType, shape: Shape) -> Array:
     sized = "" if shape is None else f" and shape {specs.show(shape)}"
-    k.fail(f"You must feed a value for placeholder tensor '{k.op.name}' with dtype {dtype.name}{sized}")
+    kind = {"float16": "half", "float32": "float", "float64": "double"}.get(dtype.name, dtype.name)
+    k.fail(f"You must feed a value for placeholder tensor '{k.op.name}' with dtype {kind}{sized}")
 
 
 def _default_shape(value: Spec, *, shape: Shape) -> Shape:

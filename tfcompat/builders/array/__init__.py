@@ -43,12 +43,14 @@ from tfcompat.builders.array.diagonals import (
 from tfcompat.builders.array.filling import fill, one_hot, ones, ones_like, sequence_mask, zeros, zeros_like
 from tfcompat.builders.array.indexing import (
     batch_gather,
+    batch_gather_nd,
     gather,
     gather_nd,
     scatter_nd,
     select,
     slice,
     strided_slice,
+    strided_slice_grad,
     tensor_scatter_add,
     tensor_scatter_sub,
     tensor_scatter_update,
@@ -96,6 +98,7 @@ from tfcompat.framework.operators import boolean_mask
 
 __all__ = [
     "batch_gather",
+    "batch_gather_nd",
     "batch_to_space",
     "batch_to_space_nd",
     "bitcast",
@@ -168,6 +171,7 @@ __all__ = [
     "stack",
     "stop_gradient",
     "strided_slice",
+    "strided_slice_grad",
     "tensor_scatter_add",
     "tensor_scatter_sub",
     "tensor_scatter_update",

@@ -13,6 +13,7 @@ from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.static_values import constant_value
 from tfcompat.framework.tensor import is_tensor
+from tfcompat.ops.array.strided import MASKS
 
 
 def slice(input_: Any, begin: Any, size: Any, name: str | None = None) -> Any:
@@ -34,13 +35,7 @@ def strided_slice(
 ) -> Any:
     """With `var`, the result has an `assign` method that writes to the same slice of that variable."""
     bounds = begin, end, filling.ones_like(begin) if strides is None else strides
-    masks = {
-        "begin_mask": begin_mask,
-        "end_mask": end_mask,
-        "ellipsis_mask": ellipsis_mask,
-        "new_axis_mask": new_axis_mask,
-        "shrink_axis_mask": shrink_axis_mask,
-    }
+    masks = dict(zip(MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)))
     result = raw.StridedSlice(input_, *bounds, name=name, **masks)
     slice_name = name or "strided_slice"
 
@@ -51,6 +46,23 @@ def strided_slice(
 
     result.assign = assign
     return result
+
+
+def strided_slice_grad(
+    shape: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    dy: Any,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    name: str | None = None,
+) -> Any:
+    masks = dict(zip(MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)))
+    return raw.StridedSliceGrad(shape, begin, end, strides, dy, name=name, **masks)
 
 
 def _where(op_type: str, condition: Any, x: Any, y: Any, name: str | None) -> Any:
@@ -99,19 +111,24 @@ def batch_gather(params: Any, indices: Any, name: str | None = None) -> Any:
 
 
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: Any = 0) -> Any:
-    batch_dims = constant_value(batch_dims)
-    if batch_dims is None or not isinstance(batch_dims, int | np.integer | np.ndarray):
-        raise TypeError("batch_dims must be an int")
-    if batch_dims == 0:
-        if hasattr(params, "gather_nd") and hasattr(params, "handle"):
-            return params.gather_nd(indices, name=name)
-        return raw.GatherNd(params, indices, name=name)
+    if (value := constant_value(batch_dims)) is not None and np.size(value) == 1:
+        batch_dims = np.asarray(value).item()
+    if is_tensor(batch_dims) or batch_dims != 0:
+        return batch_gather_nd(params, indices, batch_dims, name)
+    if hasattr(params, "gather_nd") and hasattr(params, "handle"):
+        return params.gather_nd(indices, name=name)
+    return raw.GatherNd(params, indices, name=name)
+
+
+def batch_gather_nd(params: Any, indices: Any, batch_dims: int, name: str | None = None) -> Any:
+    if not isinstance(batch_dims, int):
+        raise TypeError(f"batch_dims must be an int; got {batch_dims!r}")
     with name_scope(name, "BatchGatherND", [params, indices]):
         indices, params = convert(indices, name="indices"), convert(params, name="params")
         for what, x in (("params", params), ("indices", indices)):
             if batch_dims < 0 or (x.sizes is not None and batch_dims >= len(x.sizes)):
                 raise ValueError(f"batch_dims = {batch_dims} must be non-negative and less than rank({what})")
-        return raw.GatherNd(params, _with_batch_coordinates(indices, int(batch_dims)))
+        return raw.GatherNd(params, _with_batch_coordinates(indices, batch_dims))
 
 
 def _with_batch_coordinates(indices: Any, batch_dims: int) -> Any:

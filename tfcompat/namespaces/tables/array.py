@@ -43,7 +43,7 @@ export(_ARRAY, "invert_permutation", to="math")
 export(_ARRAY, "mask=sparse_mask", to="sparse")
 export_all(_ARRAY, to="python.ops.array_ops")
 export(_ARRAY, f"reverse_v2=reverse {_SCATTERS}", to="python.ops.array_ops")
-export("framework.conversion", "constant", to="python.ops.array_ops")
+export("framework.conversion", "constant=constant_v2", to="python.ops.array_ops")
 export(_ARRAY, "roll", to="python.ops.manip_ops")
 export(_ARRAY, "dynamic_partition dynamic_stitch parallel_dynamic_stitch", to="python.ops.data_flow_ops")
 

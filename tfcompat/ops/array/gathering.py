@@ -24,7 +24,12 @@ from tfcompat.ops.gradient_tools import shape_of
 
 
 def _gathered_shape(params: Spec, indices: Spec, axis: int | None, batch_dims: int) -> Shape:
-    specs.with_rank_at_least(params.shape, 1 if axis is None else max(axis + 1, -axis), "params")
+    least, rank = 1 if axis is None else max(axis + 1, -axis), params.rank
+    if rank is not None and rank < least:
+        raise ShapeError(
+            f"Shape must be at least rank {least} but is rank {rank} for params."
+            f" Expected axis in the range [{-rank}, {rank}), but got {axis}"
+        )
     if params.shape is None or indices.shape is None:
         return None
     if not -len(indices.shape) <= batch_dims <= len(indices.shape):

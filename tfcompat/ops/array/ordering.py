@@ -20,9 +20,15 @@ from tfcompat.ops.backend import check_indices, jax, jnp
 
 
 def _reverse_shape(x: Spec, axes: Spec) -> Shape:
-    given = [axis for axis in vector_entries(axes, "axis") or () if axis is not None]
-    if x.rank is not None and len({specs.positive_axis(axis, x.rank) for axis in given}) < len(given):
-        raise ShapeError(f"an axis is specified more than once in {given}")
+    seen = set()
+    for axis in vector_entries(axes, "axis") or ():
+        if axis is None or x.rank is None:
+            continue
+        if not -x.rank <= axis < x.rank:
+            raise ShapeError(f"axis {axis} is out of valid range [{-x.rank}, {x.rank})")
+        if axis % x.rank in seen:
+            raise ShapeError(f"axis {axis % x.rank} specified more than once")
+        seen.add(axis % x.rank)
     return x.shape
 
 

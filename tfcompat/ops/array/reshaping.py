@@ -83,6 +83,8 @@ def _reshape(k: Call, x: Array, shape: np.ndarray) -> Array:
 
 
 def _expand_dims_shape(x: Spec, dim: Spec) -> Shape:
+    if specs.size(dim.shape) not in (None, 1):
+        raise ShapeError(f"the axis must be a tensor with a single value, got shape {specs.show(dim.shape)}")
     axis = dim.integer()
     if x.shape is None or axis is None:
         return None
@@ -277,8 +279,14 @@ def _ensured_shape(x: Spec, *, shape: Shape) -> Shape:
 
 
 op("EnsureShape", "input: T -> output: T", "shape: shape; T: type", shape=_ensured_shape)(lambda k, x: x)
-op("GuaranteeConst", "input: T -> output: T", "T: type", shape=specs.like_first)(lambda k, x: x)
 op("DeepCopy", "x: T -> y: T", "T: type", shape=specs.like_first)(lambda k, x: x)
+
+
+@op("GuaranteeConst", "input: T -> output: T", "T: type", shape=specs.like_first)
+def _guarantee_const(k: Call, x: Array, *, T: DType) -> Array:
+    if T is dtypes.resource:
+        k.fail("Input tensor cannot be a resource variable handle.")
+    return x
 
 
 @gradient("EnsureShape")
