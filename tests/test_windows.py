@@ -69,7 +69,9 @@ def test_pools_with_channels_first(seed):
     sizes, strides, lengths = random.integers(1, [[9], [4], [9]], (3, 2))
     x = random.normal(size=(2, *lengths, 2))
     total = np.maximum((-(-lengths // strides) - 1) * strides + sizes - lengths, 0)
-    windows = patches(x, sizes, strides, np.ones(2, int), np.stack([total // 2, total - total // 2], 1), np.nan)
+    windows = patches(
+        x, sizes, strides, np.ones(2, int), np.stack([total // 2, total - total // 2], 1), np.nan
+    )
     xt = tf.placeholder(tf.float64, x.shape)
     pool, combine = [(tf.nn.max_pool, np.nanmax), (tf.nn.avg_pool, np.nanmean)][seed % 2]
     y = channels_first(lambda image: pool(image, sizes, strides, "SAME", "NCHW"), xt)
@@ -80,7 +82,19 @@ def test_fused_batch_norm_is_the_same_in_both_formats():
     x = tf.constant(np.random.default_rng(0).normal(size=(2, 3, 4, 2)), tf.float32)
     scale = tf.constant([2.0, 3.0])
     last = tf.nn.fused_batch_norm(x, scale, scale)[0]
-    first = channels_first(lambda image: tf.nn.fused_batch_norm(image, scale, scale, data_format="NCHW")[0], x)
+    first = channels_first(
+        lambda image: tf.nn.fused_batch_norm(image, scale, scale, data_format="NCHW")[0], x
+    )
     results = tf.Session().run([[y, *tf.gradients(tf.sin(y), [x, scale])] for y in (last, first)])
     for a, b in zip(*results):
         np.testing.assert_allclose(a, b, atol=2e-5)
+
+
+def test_the_old_batch_norm_op_matches_the_function():
+    x, v = np.random.default_rng(0).normal(size=(1, 2, 2, 2)).astype(np.float32), tf.constant([2.0, 3.0])
+    given = {"t": x, "m": -v, "v": v, "beta": v + 1, "gamma": v * v, "variance_epsilon": 0.5}
+    builds = tf.raw_ops.BatchNormWithGlobalNormalization, tf.nn.batch_norm_with_global_normalization
+    for scaled in (False, True):
+        ys = [build(scale_after_normalization=scaled, **given) for build in builds]
+        for a, b in zip(*tf.Session().run([[y, *tf.gradients(y, v)] for y in ys])):
+            np.testing.assert_allclose(a, b, rtol=2e-5)

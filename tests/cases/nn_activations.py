@@ -12,7 +12,17 @@ nn = tf.nn
 def case_activations_to_second_order():
     feeds = Feeds()
     x = feeds.add([-30.0, -1.5, 0.0, 0.5, 6.0, 30.0])
-    functions = [nn.relu, nn.relu6, nn.leaky_relu, nn.elu, nn.selu, nn.softplus, nn.softsign, nn.swish, nn.crelu]
+    functions = [
+        nn.relu,
+        nn.relu6,
+        nn.leaky_relu,
+        nn.elu,
+        nn.selu,
+        nn.softplus,
+        nn.softsign,
+        nn.swish,
+        nn.crelu,
+    ]
     return feeds.run([feeds.derivatives(f(x), [x], 1 if f is nn.softsign else 2) for f in functions])
 
 
@@ -56,7 +66,9 @@ def case_cross_entropies():
     dense = nn.softmax_cross_entropy_with_logits(labels=rows, logits=x)
     one_row = nn.softmax_cross_entropy_with_logits_v2(rows[0, :1], x[0])
     half = nn.softmax_cross_entropy_with_logits_v2(rows, tf.cast(x, tf.float16))
-    return feeds.run([feeds.derivatives(y, [x, z]) for y in losses], feeds.derivatives(dense, [x], 2), one_row, half)
+    return feeds.run(
+        [feeds.derivatives(y, [x, z]) for y in losses], feeds.derivatives(dense, [x], 2), one_row, half
+    )
 
 
 def case_cross_entropy_errors():
@@ -77,8 +89,19 @@ def case_dropout():
     tf.set_random_seed(4)
     feeds = Feeds()
     x, keep = feeds.wave(3, 4), tf.placeholder_with_default(0.6, [])
-    results = [nn.dropout(x, keep), nn.dropout(x, rate=0.3, noise_shape=[1, None]), nn.dropout(x, 0.5, seed=1)]
-    refused = [{}, {"keep_prob": 0.0}, {"rate": -1}, {"rate": 0.5, "keep_prob": 0.5}, {"rate": x}, {"keep_prob": "a"}]
+    results = [
+        nn.dropout(x, keep),
+        nn.dropout(x, rate=0.3, noise_shape=[1, None]),
+        nn.dropout(x, 0.5, seed=1),
+    ]
+    refused = [
+        {},
+        {"keep_prob": 0.0},
+        {"rate": -1},
+        {"rate": 0.5, "keep_prob": 0.5},
+        {"rate": x},
+        {"keep_prob": "a"},
+    ]
     return (
         feeds.run([feeds.derivatives(y, [x]) for y in results]),
         nn.dropout(x, 1.0) is x,
@@ -115,7 +138,10 @@ def case_fused_batch_norm():
         [[list(outputs), feeds.derivatives(outputs[0], [x])] for outputs in older],
         nn.fused_batch_norm(tf.cast(x, tf.float16), scale, offset)[0],
         nn.fused_batch_norm(x[:1, :1], scale, offset),
-    ), [raises(nn.fused_batch_norm, x, scale, offset, *more) for more in ([scale, scale], [None, None, 1, "NHWC", False])]
+    ), [
+        raises(nn.fused_batch_norm, x, scale, offset, *more)
+        for more in ([scale, scale], [None, None, 1, "NHWC", False])
+    ]
 
 
 def case_other_normalizations():
@@ -134,6 +160,19 @@ def case_other_normalizations():
     return feeds.run([feeds.derivatives(y, [x]) for y in results], nn.zero_fraction(nn.relu(x)))
 
 
+def case_losses_scaled_for_replicas():
+    feeds = Feeds()
+    x, average = feeds.wave(3, 2), nn.compute_average_loss
+    return feeds.run(
+        average(x),
+        average(x, global_batch_size=8),
+        average(x, 2),
+        average(x[:, 0], feeds.wave(3, 1)),
+        average(x[:, :1], feeds.wave(3)),
+        nn.scale_regularization_loss(x),
+    )
+
+
 def case_top_k():
     feeds = Feeds()
     x = feeds.add([[[1, 3, -0.0, 3, 0, -np.inf]], [[2, 2, 2, 5, 2, 2]]])
@@ -143,7 +182,11 @@ def case_top_k():
         list(nn.top_k(feeds.add([0, 255, 7, 255], np.uint8), 3)),
         feeds.derivatives(nn.top_k(x, 3).values, [x]),
         nn.in_top_k(scores, feeds.add([1, 1, 0, 1, 3, -1], np.int64), 2),
-    ), [raises(nn.top_k, x, 7), raises(nn.top_k, x, -1), raises(feeds.run, nn.top_k(x, feeds.add(7, np.int32)))]
+    ), [
+        raises(nn.top_k, x, 7),
+        raises(nn.top_k, x, -1),
+        raises(feeds.run, nn.top_k(x, feeds.add(7, np.int32))),
+    ]
 
 
 def case_nodes():
@@ -155,7 +198,10 @@ def case_nodes():
             (nn.xw_plus_b, [None, 3], [3, 2], [2]),
             (lambda x: [nn.softmax(x, 1), nn.log_softmax(x, -2, "named")], [None, 3, 4]),
             (lambda z, x: nn.softmax_cross_entropy_with_logits(labels=z, logits=x), [None, 3], [None, 3]),
-            (lambda x: nn.sparse_softmax_cross_entropy_with_logits(labels=tf.argmax(x, 2), logits=x), [None, 2, 3]),
+            (
+                lambda x: nn.sparse_softmax_cross_entropy_with_logits(labels=tf.argmax(x, 2), logits=x),
+                [4, 2, 3],
+            ),
             (lambda z, x: nn.weighted_cross_entropy_with_logits(z, x, 2.0), [None], [None]),
             (lambda x, keep: [nn.dropout(x, keep), nn.dropout(x, 0.5, [1, 3])], [None, 3], []),
             (lambda x: nn.batch_normalization(x, *nn.moments(x, [0]), x, x, 0.1), [None, 3]),

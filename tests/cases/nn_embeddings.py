@@ -15,7 +15,10 @@ def bags(values, dtype):
 
 def case_shards():
     feeds = Feeds()
-    shards, ids = [feeds.wave(3, 2), feeds.wave(2, 2) * 2, feeds.wave(2, 2) * 3], feeds.add([[6, 0], [3, 3], [5, 2]], np.int64)
+    shards, ids = (
+        [feeds.wave(3, 2), feeds.wave(2, 2) * 2, feeds.wave(2, 2) * 3],
+        feeds.add([[6, 0], [3, 3], [5, 2]], np.int64),
+    )
     results = [nn.embedding_lookup(shards, ids, strategy, max_norm=1.5) for strategy in ("mod", "div")]
     results.append(nn.embedding_lookup(shards[0], ids % 3, max_norm=1.0))
     refused = [raises(nn.embedding_lookup, [], ids), raises(nn.embedding_lookup, shards, ids, "other")]

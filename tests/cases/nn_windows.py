@@ -57,14 +57,18 @@ def case_atrous():
         x = tf.placeholder_with_default(x, [None, None, None, 1])
         return nn.convolution(x, w, "SAME", dilation_rate=[2, 3])
 
-    return convolved((1, 4, 5, 1), (2, 2, 1, 1), lambda x, w: nn.atrous_conv2d(x, w, 3, "SAME"), unknown_sizes)
+    return convolved(
+        (1, 4, 5, 1), (2, 2, 1, 1), lambda x, w: nn.atrous_conv2d(x, w, 3, "SAME"), unknown_sizes
+    )
 
 
 def case_with_space_to_batch_over_chosen_axes():
     def add_neighbour(x, rank, padding):
         return x[:, :, 1:] + x[:, :, :-1]
 
-    return applied(wave(1, 2, 5, 1), lambda x: nn.with_space_to_batch(x, [2], "VALID", add_neighbour, None, [2]))
+    return applied(
+        wave(1, 2, 5, 1), lambda x: nn.with_space_to_batch(x, [2], "VALID", add_neighbour, None, [2])
+    )
 
 
 def case_transposed():
@@ -115,6 +119,7 @@ def case_pools_with_ties():
         lambda x: nn.max_pool(x, 2, 2, "VALID"),
         lambda x: nn.max_pool(x, 3, 2, "SAME"),
         lambda x: nn.max_pool(x, [6, 5], 3, "SAME"),
+        lambda x: nn.max_pool(x, [7, 1], 1, "VALID"),
         lambda x: nn.max_pool_with_argmax(x, [1, 3, 3, 1], [1, 3, 3, 1], "SAME")[0],
         lambda x: nn.max_pool3d(x[None], [1, 2, 2], [1, 2, 1], "SAME"),
         lambda x: nn.max_pool3d(x[None], [1, 7, 6], 1, "VALID"),
@@ -123,7 +128,10 @@ def case_pools_with_ties():
 
 def case_pools_to_second_order():
     return applied(
-        wave(1, 3, 3, 2), lambda x: nn.max_pool(x, 2, 2, "SAME"), lambda x: nn.avg_pool(x, 2, 2, "SAME"), order=2
+        wave(1, 3, 3, 2),
+        lambda x: nn.max_pool(x, 2, 2, "SAME"),
+        lambda x: nn.avg_pool(x, 2, 2, "SAME"),
+        order=2,
     )
 
 
@@ -173,7 +181,14 @@ def case_pool_errors():
 
 def case_fractional_pools():
     def pooled(pool, **settings):
-        return lambda x: pool(tf.ensure_shape(x, [1, 8, 5, 1]), [1, 1.4, 1.6, 1], deterministic=True, seed=3, seed2=5, **settings)[0]
+        return lambda x: pool(
+            tf.ensure_shape(x, [1, 8, 5, 1]),
+            [1, 1.4, 1.6, 1],
+            deterministic=True,
+            seed=3,
+            seed2=5,
+            **settings,
+        )[0]
 
     return applied(
         wave(1, 8, 5, 1),
@@ -199,7 +214,10 @@ def case_resizes():
         for resize in (tf.image.resize_bilinear, tf.image.resize_nearest_neighbor, tf.image.resize_bicubic)
         for grid in ({}, {"align_corners": True}, {"half_pixel_centers": True})
     ]
-    builds += [lambda x: tf.image.resize_nearest_neighbor(x, [5, 6]), lambda x: tf.image.resize_bilinear(x, [1, 24])]
+    builds += [
+        lambda x: tf.image.resize_nearest_neighbor(x, [5, 6]),
+        lambda x: tf.image.resize_bilinear(x, [1, 24]),
+    ]
     return applied(wave(1, 5, 3, 1), *builds)
 
 
@@ -212,7 +230,13 @@ def case_resize_images():
         resize(x[None], [8, 8], preserve_aspect_ratio=True),
         resize(x, [2, feeds.add(3, np.int32)]),
     ]
-    refused = [(x[0], [2, 2]), (x, [2.0, 2.0]), (x, [2, 2, 1]), (x, [2, 2], 7), (tf.placeholder(tf.uint8), [2, 2])]
+    refused = [
+        (x[0], [2, 2]),
+        (x, [2.0, 2.0]),
+        (x, [2, 2, 1]),
+        (x, [2, 2], 7),
+        (tf.placeholder(tf.uint8), [2, 2]),
+    ]
     running = [resize(x, [0, 2]), tf.image.resize_bilinear(x[None], [2, 2], True, half_pixel_centers=True)]
     return (
         feeds.run(results),
@@ -227,7 +251,11 @@ def case_nodes():
     return [
         node_list(build, *shapes)
         for build, *shapes in [
-            (lambda x, w: [nn.conv1d(x, w, 1, "SAME"), nn.max_pool1d(x, 2, 2, "SAME")], [None, 5, 2], [3, 2, 4]),
+            (
+                lambda x, w: [nn.conv1d(x, w, 1, "SAME"), nn.max_pool1d(x, 2, 2, "SAME")],
+                [None, 5, 2],
+                [3, 2, 4],
+            ),
             (lambda x, w: nn.conv2d_transpose(x, w, [2, 5, 5, 2], 1), image, kernel),
             (lambda x, w: [nn.convolution(x, w, "SAME"), nn.atrous_conv2d(x, w, 2, "SAME")], image, kernel),
             (lambda x, w: nn.atrous_conv2d(x, w, 2, "VALID"), image, kernel),

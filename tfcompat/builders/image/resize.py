@@ -85,7 +85,7 @@ def resize_images(
     name: str | None = None,
 ) -> Any:
     """Takes one image or a batch. Images that are known to have the size already keep their dtype."""
-    op_type = {**_OPS, **dict(enumerate(_OPS.values()))}.get(method)
+    op_type = _OPS.get(method) or dict(enumerate(_OPS.values())).get(method)
     if op_type is None:
         raise ValueError(f"Resize method is not implemented: {method!r}")
     with name_scope(name, "resize", [images, size]):

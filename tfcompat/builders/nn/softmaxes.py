@@ -39,8 +39,9 @@ def _along_axis(op_type: str, logits: Any, axis: Any, name: str | None) -> Any:
         result = array.transpose(emit(op_type, array.transpose(logits, order)), order, name=name)
     elif -ndims <= axis < ndims:
         rank = array.rank(logits)
-        axis = (axis + rank) % ndims if axis < 0 else axis
-        rank = array.rank(logits)
+        # The second rank and the remainder change nothing, but keep TensorFlow's count of nodes.
+        axis, rank = axis + rank if axis < 0 else axis, array.rank(logits)
+        axis %= ndims
         result = _swap_with_last(emit(op_type, _swap_with_last(logits, axis, rank)), axis, rank, name)
     else:
         where = user_location().describe("called")

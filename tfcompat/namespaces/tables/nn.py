@@ -1,6 +1,6 @@
 """`tf.nn` without its recurrent networks, and the image resizes."""
 
-from tfcompat.namespaces.table import export
+from tfcompat.namespaces.table import computed, export
 
 # For each module of TensorFlow's: the names that both apis share, and those that only api 1 has in this form.
 _NN_OPS = (
@@ -46,11 +46,17 @@ export(
     softmax_cross_entropy_with_logits_v2_helper=softmax_cross_entropy_with_logits_v2""",
     to="python.ops.nn_ops python.ops.nn",
 )
+computed("python.ops.nn_ops python.ops.nn", "builders.raw_ops:members")
 export("builders.nn.activations", "_get_noise_shape", to="python.ops.nn_ops")
 export("builders.nn", "l2_normalize softplus softsign zero_fraction", to="math")
 export("builders.nn", "in_top_k log_softmax softmax top_k", to="math", api=1)
 export("builders.nn", "l2_normalize normalize", to="linalg")
 export("builders.nn", "normalize", to="python.ops.nn_impl python.ops.nn")
+export(
+    "training.replica_losses",
+    "compute_average_loss scale_regularization_loss",
+    to="nn python.ops.nn_impl python.ops.nn",
+)
 
 _RESIZES = "ResizeMethod resize_area resize_bicubic resize_bilinear resize_images resize_nearest_neighbor"
 export("builders.image", f"{_RESIZES} resize=resize_images", to="image", api=1)

@@ -27,20 +27,20 @@ _HALF = np.float32(0.5)
 
 
 class Grid(NamedTuple):
-    """Maps `count` new pixels onto `length` old ones."""
+    """Maps `new_length` new pixels onto `length` old ones."""
 
     length: int
-    count: int
+    new_length: int
     align_corners: bool
     half_pixel_centers: bool
 
     @property
     def scale(self) -> np.float32:
-        shrink = self.align_corners and self.count > 1
-        return np.float32(self.length - shrink) / np.float32(self.count - shrink)
+        shrink = self.align_corners and self.new_length > 1
+        return np.float32(self.length - shrink) / np.float32(self.new_length - shrink)
 
     def positions(self, recentre: bool = True) -> np.ndarray:
-        steps = np.arange(self.count, dtype=np.float32)
+        steps = np.arange(self.new_length, dtype=np.float32)
         return (
             (steps + _HALF) * self.scale - _HALF * recentre if self.half_pixel_centers else steps * self.scale
         )
@@ -93,7 +93,7 @@ def _along(vector: np.ndarray, axis: int) -> np.ndarray:
 
 def _nearest(grid: Grid) -> Taps:
     positions = grid.positions(recentre=False).astype(np.float64) + 0.5 * grid.align_corners
-    return Taps(grid.clipped(np.floor(positions))[:, None], np.ones((grid.count, 1), np.float32))
+    return Taps(grid.clipped(np.floor(positions))[:, None], np.ones((grid.new_length, 1), np.float32))
 
 
 def _linear(grid: Grid) -> Taps:
@@ -117,7 +117,7 @@ def _cubic(grid: Grid) -> Taps:
 
 
 def _area(grid: Grid) -> Taps:
-    edges = np.arange(grid.count + 1, dtype=np.float32)[:, None] * grid.scale
+    edges = np.arange(grid.new_length + 1, dtype=np.float32)[:, None] * grid.scale
     starts, ends = edges[:-1], edges[1:]
     taps = max(int((np.ceil(ends) - np.floor(starts)).max()), 1)
     pixels = np.floor(starts) + np.arange(taps, dtype=np.float32)
@@ -139,7 +139,7 @@ def _grids(k: Call, old: Any, new: Any) -> list[tuple[int, Grid]]:
 
 def _resize_nearest(k: Call, x: Array, size: np.ndarray) -> Array:
     for axis, grid in _grids(k, x.shape[1:3], size):
-        indices, repeats = _nearest(grid).indices[:, 0], grid.count // grid.length
+        indices, repeats = _nearest(grid).indices[:, 0], grid.new_length // grid.length
         is_repetition = np.array_equal(indices, np.arange(grid.length).repeat(repeats))
         x = k.xp.repeat(x, repeats, axis) if is_repetition else _take(k, x, indices, axis)
     return x

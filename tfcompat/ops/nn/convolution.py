@@ -83,7 +83,7 @@ class Settings(NamedTuple):
         shape = list(x)
         for axis, size in zip(self.spatial, w):
             steps = self.strides[axis], self.dilations[axis]
-            shape[axis] = windows.output_size(x[axis], size, *steps, self.pads(axis), strict)
+            shape[axis] = windows.output_size(x[axis], size, *steps, self.pads(axis), strict=strict)
         shape[self.channels] = self.output_channels(x[self.channels], *w[-2:])
         return tuple(shape)
 

@@ -98,7 +98,7 @@ class Convolution:
         pads = [
             (
                 (size - 1) * dilation - a.before // a.stride,
-                math.ceil((a.before + a.length) / a.stride) - a.count,
+                math.ceil((a.before + a.length) / a.stride) - a.places,
             )
             for a, size, dilation in zip(axes, sizes, dilations)
         ]

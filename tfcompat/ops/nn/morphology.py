@@ -27,7 +27,7 @@ def _dilated_shape(x: Spec, w: Spec, *, strides: Steps, rates: Steps, padding: s
     windows.check_steps(4, strides=strides, rates=rates)
     image, weights = specs.with_rank(x.shape, 4), specs.with_rank(w.shape, 3, "the filter")
     axes = _along(image, weights, strides, rates, padding)
-    sizes = [windows.output_size(*axis, windows.is_building(x)) for axis in axes]  # type: ignore[call-arg]
+    sizes = [windows.output_size(*axis, strict=windows.is_building(x)) for axis in axes]
     return (image[0], *sizes, specs.merge_sizes(image[3], weights[2]))
 
 

@@ -163,6 +163,34 @@ def _batch_norm_gradient(node: Any, grad: Any, *others: Any) -> list[Any]:
     return [dx, *vectors, None, None]
 
 
+def _global_norm_shape(x: Spec, *vectors: Spec) -> Shape:
+    return _norm_shapes(x, list(vectors), "NHWC")[0]
+
+
+# Only graphs from before 2016 hold this op, the published Inception v3 among them.
+@op(
+    "BatchNormWithGlobalNormalization",
+    "t: T, m: T, v: T, beta: T, gamma: T -> result: T",
+    "T: floating; variance_epsilon: float; scale_after_normalization: bool",
+    shape=_global_norm_shape,
+)
+def _global_norm(
+    k: Call,
+    x: Array,
+    mean: Array,
+    variance: Array,
+    offset: Array,
+    scale: Array,
+    *,
+    variance_epsilon: float,
+    scale_after_normalization: bool,
+) -> Array:
+    factor = _rsqrt(k, widened(variance) + variance_epsilon)
+    return (x - mean) * (factor * scale if scale_after_normalization else factor) + offset
+
+
+gradient_from_kernel("BatchNormWithGlobalNormalization")
+
 _LRN = (
     "depth_radius: int = 5; bias: float = 1; alpha: float = 1; beta: float = 0.5;"
     " T: bfloat16|float16|float32 = float32"

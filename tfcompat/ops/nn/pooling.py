@@ -32,7 +32,7 @@ class Settings(NamedTuple):
     padding: str
     data_format: str
 
-    def _along(self, shape: Sequence[Any]) -> list[tuple[Any, ...]]:
+    def _along(self, shape: Sequence[Any]) -> list[Any]:
         pads = None if self.padding == "SAME" else (0, 0)
         return [
             (length, size, stride, 1, pads) for length, size, stride in zip(shape, self.ksize, self.strides)
@@ -44,7 +44,9 @@ class Settings(NamedTuple):
 
     def output_shape(self, x: Spec) -> Shape:
         strict = windows.is_building(x)
-        return tuple(windows.output_size(*axis, strict) for axis in self._along(self.input_shape(x.shape)))
+        return tuple(
+            windows.output_size(*axis, strict=strict) for axis in self._along(self.input_shape(x.shape))
+        )
 
     def window(self, k: Call, shape: Sequence[int], grad: Array = None, over_depth: bool = False) -> Window:
         """Makes the checks that TensorFlow leaves until the op runs."""
@@ -76,16 +78,25 @@ def _is_large(k: Call, window: Window) -> bool:
 def _maxima(k: Call, window: Window, x: Array) -> Array:
     if 0 in window.counts:
         return k.xp.zeros(window.counts, x.dtype)
+    if window.is_global:
+        return x.max(window.pooled_axes, keepdims=True)
     if _is_large(k, window):
         return lax.reduce_window(x, lowest(x.dtype), lax.max, window.sizes, window.strides, window.pads)
     return functools.reduce(k.xp.maximum, window.taps(k, x, lowest(x.dtype)))
 
 
+def _index_dtype(x: Array) -> np.dtype:
+    return np.dtype(np.int32 if x.size < 2**31 else np.int64)
+
+
 def _positions(k: Call, window: Window, x: Array) -> Array:
     """The flat index of each window's first maximum."""
-    dtype = np.dtype(np.int32 if x.size < 2**31 else np.int64)
+    dtype = _index_dtype(x)
     if 0 in window.counts:
         return k.xp.zeros(window.counts, dtype)
+    if window.is_global:
+        indices = k.xp.arange(x.size, dtype=dtype).reshape(x.shape)
+        return k.xp.where(x < _maxima(k, window, x), x.size, indices).min(window.pooled_axes, keepdims=True)
     if _is_large(k, window):
 
         def better(a: tuple[Array, Array], b: tuple[Array, Array]) -> tuple[Array, Array]:
@@ -118,6 +129,9 @@ def _max_pool_grad(settings: Settings, k: Call, x: Array, y: Array, grad: Array)
     window = settings.window(k, x.shape, grad, over_depth=True)
     if not grad.size:
         return k.xp.zeros(x.shape, grad.dtype)
+    if window.is_global:
+        indices = k.xp.arange(x.size, dtype=_index_dtype(x)).reshape(x.shape)
+        return k.xp.where(indices == _positions(k, window, x), grad, 0)
     if _is_large(k, window):
         return _scattered(k, x.shape, _positions(k, window, x), grad)
     winners = window.winners(k, window.taps(k, x, lowest(x.dtype)))
@@ -152,6 +166,8 @@ def _coverage(window: Window, dtype: np.dtype) -> np.ndarray:
 
 
 def _sums(k: Call, window: Window, x: Array) -> Array:
+    if window.is_global:
+        return x.sum(window.pooled_axes, keepdims=True)
     if k.traced:
         return lax.reduce_window(x, np.zeros((), x.dtype), lax.add, window.sizes, window.strides, window.pads)
     return functools.reduce(operator.add, window.taps(k, x))

@@ -45,7 +45,7 @@ def check_steps(rank: int, **settings: Sequence[int]) -> None:
 
 
 def output_size(
-    length: Size, size: Size, stride: int, dilation: int, pads: Pads | None, strict: bool
+    length: Size, size: Size, stride: int, dilation: int, pads: Pads | None, *, strict: bool
 ) -> Size:
     """How many places a window takes along one axis. `pads` is None for SAME padding."""
     if length is None or pads is None:
@@ -61,26 +61,31 @@ def output_size(
 
 
 class Axis(NamedTuple):
-    """A window's path along one axis: `count` places, the first starting `before` ahead of the array."""
+    """A window's path along one axis: the first of its `places` starts `before` ahead of the array."""
 
     length: int
     size: int
     stride: int
     dilation: int
-    count: int
+    places: int
     before: int
 
     @classmethod
     def of(cls, length: int, size: int, stride: int, dilation: int, pads: Pads | None) -> Axis:
         axis = cls(
-            length, size, stride, dilation, output_size(length, size, stride, dilation, pads, False) or 0, 0
+            length,
+            size,
+            stride,
+            dilation,
+            output_size(length, size, stride, dilation, pads, strict=False) or 0,
+            0,
         )
         return axis._replace(before=max(axis.after, 0) // 2 if pads is None else pads[0])
 
     @property
     def span(self) -> int:
         """From the start of the first place to just past the start of the last."""
-        return (self.count - 1) * self.stride + 1
+        return (self.places - 1) * self.stride + 1
 
     @property
     def after(self) -> int:
@@ -89,7 +94,7 @@ class Axis(NamedTuple):
 
     @property
     def starts(self) -> np.ndarray:
-        return np.arange(self.count) * self.stride - self.before
+        return np.arange(self.places) * self.stride - self.before
 
 
 def whole(length: int) -> Axis:
@@ -104,12 +109,13 @@ class Window:
         self.axes = tuple(axes)
         self.lengths, self.sizes, self.strides, self.dilations, self.counts, _ = zip(*self.axes)
         self.pads = [(axis.before, max(axis.after, 0)) for axis in self.axes]
+        self.pooled_axes = tuple(axis for axis, size in enumerate(self.sizes) if size > 1)
         self.tap_count = math.prod(self.sizes)
 
     @property
     def is_global(self) -> bool:
         """Whether each axis is either left alone or covered whole by one place."""
-        return all(a.size == a.stride == 1 or (a.size == a.length and a.count == 1) for a in self.axes)
+        return all(a.size == a.stride == 1 or (a.size == a.length and a.places == 1) for a in self.axes)
 
     def _slices(self) -> Iterator[tuple[slice, ...]]:
         along = [
