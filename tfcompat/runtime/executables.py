@@ -75,7 +75,8 @@ class Executable:
         position = {key: index for index, key in enumerate(keys)}
         self.writes = [(position[key], kind) for key, kind in written.items() if kind is not None]
         self.emptied = [position[key] for key, kind in written.items() if kind is None]
-        donated = [key for key in filled if written.get(key) == kinds[key]]
+        # In the order of the results: XLA pairs donated arrays of one shape with results by position.
+        donated = [key for key, kind in written.items() if kind is not None and kind == kinds[key]]
         self.donated = len(donated)
         order = list(dict.fromkeys(donated + filled))
         self.reads = [position[key] for key in order]
