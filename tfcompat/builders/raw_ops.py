@@ -25,7 +25,9 @@ def _function(op_def: OpDef, name: str, by_keyword: bool) -> Callable[..., Any]:
     attrs = sorted(
         (a for a in op_def.attrs.values() if a.name not in inferred), key=lambda a: a.default is not REQUIRED
     )
-    ours = {f"{x.name}_" if keyword.iskeyword(x.name) else x.name: x for x in (*op_def.inputs, *attrs)}
+    ours: dict[str, Any] = {
+        f"{x.name}_" if keyword.iskeyword(x.name) else x.name: x for x in (*op_def.inputs, *attrs)
+    }
     kind = inspect.Parameter.KEYWORD_ONLY if by_keyword else inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [
         inspect.Parameter(key, kind, default=inspect.Parameter.empty if default is REQUIRED else default)

@@ -129,8 +129,8 @@ class Call:
                 message = f"Attempting to use uninitialized value {name}"
             else:
                 message = (
-                    f"Error while reading resource variable {name} from Container: {container or 'localhost'}."
-                    " It is uninitialized or was destroyed, so it does not exist"
+                    f"Error while reading resource variable {name} from Container:"
+                    f" {container or 'localhost'}. It is uninitialized or was destroyed, so it does not exist"
                 )
             self.fail(f"{message}. Run its initializer first.", errors.FailedPreconditionError)
         return value

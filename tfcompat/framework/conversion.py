@@ -52,9 +52,8 @@ def constant(
         )
     array, dtype = arrays.to_array(value, None if dtype is None else dtypes.as_dtype(dtype).base_dtype)
     if shape is not None:
-        sizes = tuple(
-            int(size) for size in (as_shape(shape).as_list() if isinstance(shape, TensorShape) else shape)
-        )
+        given: Any = shape.as_list() if isinstance(shape, TensorShape) else shape
+        sizes = tuple(map(int, given))
         if verify_shape and array.shape != sizes:
             raise TypeError(f"Expected Tensor's shape: {sizes}, got {array.shape}.")
         array = arrays.reshaped(array, sizes)
@@ -165,7 +164,8 @@ def convert(
         tensor = _from_other(value, dtype, name, as_ref)
     if dtype is not None and tensor.dtype.base_dtype is not dtype:
         raise ValueError(
-            f"Tensor conversion requested dtype {dtype.name} for Tensor with dtype {tensor.dtype.name}: {tensor!r}"
+            f"Tensor conversion requested dtype {dtype.name} for Tensor with dtype {tensor.dtype.name}:"
+            f" {tensor!r}"
         )
     return tensor
 

@@ -56,7 +56,8 @@ def _input(op_def: OpDef, argument: Argument, value: Any, attrs: dict[str, Any],
     elif dtype is not wanted:
         raise _type_error(
             op_def,
-            f"Input '{argument.name}' of '{op_def.name}' Op has type {dtype.name} that does not match type {wanted.name}.",
+            f"Input '{argument.name}' of '{op_def.name}' Op has type {dtype.name} that does not"
+            f" match type {wanted.name}.",
         )
     if argument.is_ref and not tensor.dtype.is_ref:
         raise TypeError(

@@ -52,7 +52,7 @@ class Argument(NamedTuple):
     is_ref: bool
 
     def dtypes(self, attrs: dict[str, Any]) -> list[DType]:
-        given = self.dtype or attrs[self.type_attr]
+        given: Any = self.dtype or attrs[self.type_attr]
         if self.count_attr:
             given = [given] * attrs[self.count_attr]
         elif not self.is_list:
@@ -127,7 +127,7 @@ def settle(attr: Attr, value: Any) -> Any:
     is_list = attr.kind.startswith("list(")
     convert = _CONVERTERS.get(attr.kind[5:-1] if is_list else attr.kind, lambda same: same)
     try:
-        settled = tuple(map(convert, value)) if is_list else convert(value)
+        settled: Any = tuple(map(convert, value)) if is_list else convert(value)
     except TypeError:
         raise TypeError(f"Expected {attr.kind} for argument '{attr.name}', not {value!r}") from None
     if attr.allowed is not None and settled not in attr.allowed:

@@ -89,14 +89,12 @@ class Tensor(TensorLike):
 
     def __bool__(self) -> bool:
         raise TypeError(
-            f"Using a `tf.Tensor` as a Python `bool` is not allowed: {self.name} has no value until it is run."
+            f"Using a `tf.Tensor` as a Python `bool` is not allowed: {self.name} has no value yet."
             " Use `if t is not None`, or tf.cond."
         )
 
     def __iter__(self) -> Iterator[Tensor]:
-        raise TypeError(
-            f"Tensor objects are only iterable when eager execution is enabled. Use tf.unstack on {self.name}."
-        )
+        raise TypeError("Tensor objects are only iterable when eager execution is enabled. Use tf.unstack.")
 
     def __len__(self) -> int:
         raise TypeError(f"len is not well defined for symbolic Tensors ({self.name}). Use `x.shape`.")

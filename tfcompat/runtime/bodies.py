@@ -15,7 +15,7 @@ from tfcompat.runtime.demands import Demands, host_steps, is_discrete
 from tfcompat.runtime.host import HostCall
 from tfcompat.runtime.lowering import Trace
 from tfcompat.runtime.programs import Program
-from tfcompat.runtime.pruning import PlanBodies, priority, prune
+from tfcompat.runtime.pruning import PlanBodies, prune
 
 
 class Inner:
@@ -82,7 +82,7 @@ class Bodies:
         self.awaited = list(dict.fromkeys(other for inner in inners for other in inner.awaited))
         self.host_reason = next((inner.host_reason for inner in inners if inner.host_reason), None)
         steps = [step for inner in inners for step in inner.steps]
-        self.priority = max(map(priority, steps), default=0)
+        self.priority = max((step.priority for step in steps), default=0)
         self.has_effects = any(
             s.bodies.has_effects if s.bodies else s.op_def.cell and not s.op_def.effect for s in steps
         )

@@ -30,7 +30,7 @@ def _evaluate(steps: Sequence[Step], values: dict[Any, Any], arrays: dict[Any, A
     """Runs the steps whose inputs are in `values`, and returns them. `arrays` give shapes only."""
     call, ran = Call(), []
     for step in steps:
-        known = [values.get(t) for t in step.inputs]
+        known: list[Any] = [values.get(t) for t in step.inputs]
         if step.op_def.shape_only:
             known = [values.get(t, arrays.get(t)) for t in step.inputs]
         if step.op.type == "LogicalAnd" and any(x is not None for x in known):

@@ -33,6 +33,22 @@ def _host_reason(step: Step, constant: Container[Tensor]) -> str | None:
     return None
 
 
+def _may_be_dead(steps: Sequence[Step]) -> set[Any]:
+    """The ops between a Switch and the Merge that joins its sides."""
+    if not any(step.op.type in ("Switch", "RefSwitch") for step in steps):
+        return set()
+    sides: dict[Any, frozenset[Any]] = {}  # By op and by tensor: the sides of Switches that it lies on.
+    for step in steps:
+        given = [sides.get(key, frozenset()) for key in (*step.inputs, *step.controls)] or [frozenset()]
+        is_merge = step.op.type in ("Merge", "RefMerge")
+        own = sides[step.op] = (
+            frozenset.intersection(*given[: len(step.inputs)]) if is_merge else frozenset().union(*given)
+        )
+        for side, tensor in enumerate(step.outputs):
+            sides[tensor] = own | {(step.inputs[1], side)} if step.op.type in ("Switch", "RefSwitch") else own
+    return {step.op for step in steps if sides[step.op]}
+
+
 def host_steps(
     steps: Sequence[Step],
     fed: Container[Tensor],
@@ -42,13 +58,10 @@ def host_steps(
     """The steps that cannot be traced, each with its reason."""
     constant = {t for step in steps for t in step.inputs if t.op.type == "Const" and t not in fed}
     reasons: dict[Step, str] = {}
-    switched = set()
+    switched = _may_be_dead(steps)
     touching: dict[Tensor, list[Step]] = {}
     for step in steps:
-        if step.op.type == "Switch" or (
-            switched and any(op in switched for op in [*step.controls, *[t.op for t in step.inputs]])
-        ):
-            switched.add(step.op)
+        if step.op in switched:
             step.follows_switch, reasons[step] = True, "it follows a Switch"
         elif reason := forced.get(step.op) or _host_reason(step, constant):
             reasons[step] = reason

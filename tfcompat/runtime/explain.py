@@ -37,8 +37,8 @@ class SegmentReport:
         counts = f"{self.interpreted} runs"
         if self.kind == "compiled":
             counts = (
-                f"{self.compilations} compilations, {self.calls} compiled calls, {self.interpreted} interpreted runs,"
-                f" {self.donated} arrays donated"
+                f"{self.compilations} compilations, {self.calls} compiled calls,"
+                f" {self.interpreted} interpreted runs, {self.donated} arrays donated"
             )
         reasons = self.reasons[:_REASONS_SHOWN]
         if len(self.reasons) > _REASONS_SHOWN:

@@ -58,7 +58,7 @@ def _attrs_fields(value: Any) -> list[str]:
     return [field.name for field in getattr(type(value), "__attrs_attrs__", ())]
 
 
-def signature(fetches: Any) -> Hashable:
+def signature(fetches: Any) -> Any:
     """Equal for fetches that have the same leaves in the same containers."""
     kind = type(fetches)
     if kind is Tensor or kind is Operation:
@@ -105,7 +105,8 @@ def flatten_fetches(graph: Graph, fetches: Any, leaves: list[Tensor | Operation]
         element = graph.as_graph_element(fetches)
     except TypeError as error:
         raise TypeError(
-            f"Fetch argument {fetches!r} has invalid type {type(fetches)}, must be a string or Tensor. ({error})"
+            f"Fetch argument {fetches!r} has invalid type {type(fetches)}, must be a string or Tensor."
+            f" ({error})"
         ) from None
     except (ValueError, KeyError) as error:
         raise ValueError(f"Fetch argument {fetches!r} cannot be interpreted as a Tensor. ({error})") from None
@@ -169,6 +170,7 @@ def feed_value(tensor: Tensor, value: Any) -> np.ndarray:
             value = np.asarray(value).astype(dtype)
     if not specs.compatible(value.shape, tensor.sizes):
         raise ValueError(
-            f"Cannot feed value of shape {value.shape} for Tensor '{tensor.name}', which has shape '{tensor.shape}'"
+            f"Cannot feed value of shape {value.shape} for Tensor '{tensor.name}', which has shape"
+            f" '{tensor.shape}'"
         )
     return value

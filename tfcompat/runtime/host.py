@@ -10,7 +10,7 @@ import numpy as np
 from tfcompat.framework.call import Call, Handle, Ref
 from tfcompat.ops.control.values import ABSENT
 from tfcompat.runtime.executables import run_alone
-from tfcompat.runtime.steps import Step, as_numpy
+from tfcompat.runtime.steps import NEVER_DEAD, Step, as_numpy
 from tfcompat.runtime.store import Run
 
 
@@ -38,6 +38,7 @@ class HostCall(Call):
         """The step's results, or None if it is in a branch that was not taken."""
         self.step, self.op = step, step.op
         op_def = step.op_def
+        results: Sequence[Any]
         try:
             for value in values:
                 if type(value) is not np.ndarray:
@@ -68,7 +69,9 @@ def interpret(
     with np.errstate(all="ignore"):
         for step, release in zip(steps, releases, strict=True):
             is_dead = (
-                step.follows_switch and step.op.type != "Merge" and any(c in values for c in step.controls)
+                step.follows_switch
+                and step.op.type not in NEVER_DEAD
+                and any(c in values for c in step.controls)
             )
             results = None if is_dead else call.evaluate(step, [values[key] for key in step.inputs])
             if results is None:

@@ -21,7 +21,8 @@ class PartialRun:
 
     def __init__(self, graph: Graph, whole: Request, run: Run) -> None:
         self._graph, self._run = graph, run
-        self._unfed, self._unfetched = set(whole.fed), {*whole.results, *whole.targets}
+        self._unfed: set[Any] = set(whole.fed)
+        self._unfetched: set[Any] = {*whole.results, *whole.targets}
         self._steps = plan_steps(graph, whole.results, whole.targets, self._unfed).steps
         self._values: dict[Any, Any] = {}
 
@@ -30,7 +31,7 @@ class PartialRun:
         return not self._unfed and not self._unfetched
 
     def go_on(self, part: Request, given: Any) -> Any:
-        fetched = {*part.results, *part.targets}
+        fetched: set[Any] = {*part.results, *part.targets}
         for element in [*(set(part.fed) - self._unfed), *(fetched - self._unfetched)]:
             raise _refusal(
                 f"'{element.name}' was not specified in partial_run_setup, or has already been used."

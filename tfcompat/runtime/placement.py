@@ -50,7 +50,8 @@ def check_placement(ops: Iterable[Any], config: Any) -> None:
         ):
             raise op_error(
                 op,
-                f"Cannot assign a device for operation {op.name}: it was explicitly assigned to {name} but available"
-                f" devices are [ {', '.join(present)} ]. Set allow_soft_placement=True in the session's config.",
+                f"Cannot assign a device for operation {op.name}: it was explicitly assigned to {name}"
+                f" but available devices are [ {', '.join(present)} ]."
+                " Set allow_soft_placement=True in the session's config.",
                 errors.InvalidArgumentError,
             )

@@ -1,4 +1,4 @@
-"""When compiling pays. The choice follows from counts and sizes, never from a clock, so runs repeat exactly."""
+"""When compiling pays. The choice follows from counts and sizes, never a clock, so runs repeat exactly."""
 
 from __future__ import annotations
 

@@ -135,7 +135,7 @@ class CompiledSegment(Segment):
                 if type(entry) is Executable:
                     results = entry.start(cells, leaves + self._uploaded)
                     break
-            if entry is not None:
+            if isinstance(entry, Program):
                 return entry.run_in(run, values)
             if key in self.cache or not self._is_due(key):
                 return self._interpret(key, run, values)
@@ -222,7 +222,7 @@ class CompiledSegment(Segment):
 
 
 class Program:
-    """Runs ordered steps. `forced` and `opaque` hold what tracing has shown the first analysis to have missed."""
+    """Runs ordered steps. `forced` and `opaque` hold what tracing found and the analysis had missed."""
 
     def __init__(
         self,

@@ -11,9 +11,8 @@ from tfcompat.framework import errors
 from tfcompat.framework.body import Body
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
+from tfcompat.runtime.frames import collapse_loops
 from tfcompat.runtime.steps import Step
-
-_PRIORITY = {"assign": 1, "update": 2}
 
 
 @dataclasses.dataclass
@@ -77,17 +76,14 @@ def prune(
             None if t in given or (bodies and t.value_index not in wanted[op]) else t for t in op.outputs
         ]
         step = steps[op] = Step(op, inputs, outputs, controls)
-        step.bodies = bodies
+        if bodies:
+            step.bodies, step.priority = bodies, bodies.priority
         for tensor in inputs:
             need(tensor)
         for control in controls:
             need_op(control)
-    pruned.steps = _in_order(steps, pruned.sources)
+    pruned.steps = _in_order(collapse_loops(steps, _in_order), pruned.sources)
     return pruned
-
-
-def priority(step: Step) -> int:
-    return step.bodies.priority if step.bodies else _PRIORITY.get(step.op_def.effect, 0)
 
 
 def _in_order(steps: dict[Operation, Step], sources: Container[Tensor]) -> list[Step]:
@@ -99,7 +95,7 @@ def _in_order(steps: dict[Operation, Step], sources: Container[Tensor]) -> list[
         waiting[op] = len(before)
         for earlier in before:
             followers[earlier].append(op)
-    ready = [(priority(steps[op]), op._id, op) for op, count in waiting.items() if not count]
+    ready = [(steps[op].priority, op._id, op) for op, count in waiting.items() if not count]
     heapq.heapify(ready)
     order = []
     while ready:
@@ -108,7 +104,7 @@ def _in_order(steps: dict[Operation, Step], sources: Container[Tensor]) -> list[
         for later in followers[op]:
             waiting[later] -= 1
             if not waiting[later]:
-                heapq.heappush(ready, (priority(steps[later]), later._id, later))
+                heapq.heappush(ready, (steps[later].priority, later._id, later))
     if len(order) < len(steps):
         stuck = next(op for op, count in waiting.items() if count)
         raise errors.InvalidArgumentError(

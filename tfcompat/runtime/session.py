@@ -34,7 +34,7 @@ def _remember(cache: dict[Hashable, Any], key: Hashable, value: Any) -> Any:
 
 
 class BaseSession(SessionInterface):
-    """Of `config`, the device counts, soft placement and the timeout apply. The rest cannot change a result."""
+    """Of `config`, device counts, soft placement and the timeout apply. The rest cannot change a result."""
 
     def __init__(self, target: str | bytes = "", graph: Graph | None = None, config: Any = None) -> None:
         if not isinstance(target, str | bytes | None):

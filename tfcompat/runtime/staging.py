@@ -9,7 +9,6 @@ from typing import Any
 from tfcompat.framework import dtypes
 from tfcompat.framework.tensor import Tensor
 from tfcompat.runtime.demands import Demands, host_steps
-from tfcompat.runtime.pruning import priority
 from tfcompat.runtime.steps import Step
 
 
@@ -33,7 +32,9 @@ def _pull_to_host(
 ) -> None:
     """Index arithmetic between feeds and host ops is not worth a segment of its own."""
     made_here = {t for step in steps for t in step.outputs}
-    near, constant, cheap = set(), set(), set()
+    near: set[Tensor] = set()
+    constant: set[Tensor] = set()
+    cheap = set()
     for step in steps:
         if step.is_pure and step not in host and not touches_state(step):
             if all(t in constants or t in constant for t in step.inputs):
@@ -73,7 +74,7 @@ def cut(
         number = max([numbers.get(op, 0) for op in before], default=0)
         touches = touches_state(step)
         if touches:
-            number = max(number, last_touch if priority(step) else last_write)
+            number = max(number, last_touch if step.priority else last_write)
         reason = host.get(step)
         if reason is None:
             for tensor in demands.needs.get(step, ()):
@@ -90,7 +91,7 @@ def cut(
         numbers[step.op] = number
         if touches:
             last_touch = max(last_touch, number)
-            last_write = number if priority(step) else last_write
+            last_write = number if step.priority else last_write
         stage = stages.setdefault(number, Stage(step in host))
         stage.steps.append(step)
         if reason:

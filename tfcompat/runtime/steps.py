@@ -14,6 +14,8 @@ from tfcompat.framework.specs import Spec
 from tfcompat.ops.control.values import ABSENT
 from tfcompat.ops.kernel_gradient import static_positions
 
+_PRIORITY = {"assign": 1, "update": 2}
+NEVER_DEAD = ("Merge", "RefMerge", "ControlTrigger")
 _SHAPES_KEPT = 128
 _OPAQUE = (dtypes.resource, dtypes.variant)
 _ERRORS = {MemoryError: errors.ResourceExhaustedError, NotImplementedError: errors.UnimplementedError}
@@ -49,6 +51,7 @@ class Step:
         # None for a result that is not an array.
         self.dtypes = [None if d.is_ref or d in _OPAQUE else d.numpy for d in op.output_dtypes]
         self.is_pure = op_def.effect is None and op_def.on == "any" and "captured" not in op.attrs
+        self.priority = _PRIORITY.get(op_def.effect, 0)
         self._valued: list[int] = []
         self._shapes: dict[Any, Any] = {}
 
@@ -65,7 +68,7 @@ class Step:
         if self.bodies:
             return True
         for position, value in enumerate(values):
-            if value is ABSENT and self.op.type != "Merge":
+            if value is ABSENT and self.op.type not in NEVER_DEAD:
                 return False
             if type(value) is Ref and self.op.type != "Identity" and not self._input_dtypes[position].is_ref:
                 values[position] = call.read(value)

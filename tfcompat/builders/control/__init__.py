@@ -11,8 +11,8 @@ from tfcompat.builders.control.branches import (
 from tfcompat.builders.control.defun import Defun
 from tfcompat.builders.control.functional import foldl, foldr, map_fn, scan
 from tfcompat.builders.control.loops import while_loop
-from tfcompat.builders.control.ordering import group, merge, no_op, switch, with_dependencies
 from tfcompat.builders.control.ordering import gated as tuple
+from tfcompat.builders.control.ordering import group, merge, no_op, switch, with_dependencies
 from tfcompat.builders.control.tensor_array import TensorArray
 
 __all__ = [

@@ -35,7 +35,9 @@ def _as_slices(value: Any, index_type: dtypes.DType) -> IndexedSlices:
     if not isinstance(value, IndexedSlices):
         shape = raw.Shape(value)
         value = IndexedSlices(value, raw.Range(0, shape[0], 1), shape)
-    indices, shape = (x if x is None else raw.Cast(x, DstT=index_type) for x in (value.indices, value.dense_shape))
+    indices, shape = (
+        x if x is None else raw.Cast(x, DstT=index_type) for x in (value.indices, value.dense_shape)
+    )
     return IndexedSlices(value.values, indices, shape)
 
 

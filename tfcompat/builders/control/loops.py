@@ -53,8 +53,8 @@ def _invariants(variables: Any, shape_invariants: Any) -> list[Shape]:
     for tensor, invariant in zip(bodies.flatten(variables), invariants, strict=True):
         if not _covers(invariant, tensor.sizes):
             raise ValueError(
-                f"The shape invariant specified for {tensor.name} is not compatible with the initial shape of the"
-                f" loop variable: it enters the loop with shape {tensor.shape}, not {specs.show(invariant)}."
+                f"The shape invariant specified for {tensor.name} is not compatible with the initial shape"
+                f" of the loop variable. It enters the loop as {tensor.shape}, not {specs.show(invariant)}."
             )
     return invariants
 
@@ -131,8 +131,8 @@ def _graph_loop(
         _check_result(first, parameter, last)
         if not _covers(parameter.sizes, last.sizes):
             raise ValueError(
-                f"Input tensor '{first.name}' enters the loop with shape {parameter.shape}, but has shape {last.shape}"
-                " after one iteration. To let it vary, give `shape_invariants` to tf.while_loop."
+                f"Input tensor '{first.name}' enters the loop with shape {parameter.shape}, but has shape"
+                f" {last.shape} after one iteration. To allow the shape to vary, give `shape_invariants`."
             )
     outputs = bodies.add_loop(start, test, step).outputs[:size]
     leave = raw.Identity if back_prop else raw.StopGradient
@@ -151,7 +151,7 @@ def while_loop(
     maximum_iterations: Any = None,
     return_same_structure: bool = False,
 ) -> Any:
-    """Iterations run in order and in one memory, so `parallel_iterations` and `swap_memory` change nothing."""
+    """Iterations run in order, in one memory: `parallel_iterations` and `swap_memory` change nothing."""
     if not callable(cond) or not callable(body):
         raise TypeError("cond and body must be callable.")
     if not isinstance(parallel_iterations, int) or parallel_iterations < 1:

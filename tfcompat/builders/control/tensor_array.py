@@ -17,7 +17,7 @@ from tfcompat.framework.static_values import evaluate
 
 
 class TensorArray:
-    """Reading never clears an item and placement is the runtime's, so the arguments for those change nothing."""
+    """Reading never clears an item and the runtime places it, so those arguments change nothing."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class TensorArray:
         sizes = value.sizes[1:] if stacked and value.sizes else None if stacked else value.sizes
         if not specs.compatible(self._sizes[0], sizes):
             raise ValueError(
-                f"Inconsistent shapes: saw {TensorShape.of(sizes)} but expected {self.element_shape} (and infer_shape=True)"
+                f"Inconsistent shapes: saw {TensorShape.of(sizes)} but expected {self.element_shape}"
             )
         if self._infer_shape:
             self._sizes[0] = specs.merge(self._sizes[0], sizes)

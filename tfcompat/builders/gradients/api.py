@@ -90,7 +90,9 @@ def gradients(
         ys = [convert(y) for y in ys]
         sources = [source_of(x) for x in xs]
         seeds = [(y, _seed(y, grad, i)) for i, (y, grad) in enumerate(zip(ys, grad_ys, strict=True))]
-        parts = backpropagate(seeds, sources, stops={x.op for x in stopped}, colocate=colocate_gradients_with_ops)
+        parts = backpropagate(
+            seeds, sources, stops={x.op for x in stopped}, colocate=colocate_gradients_with_ops
+        )
         grads = [total(part) for part in parts]
         grads = [grad if isinstance(grad, IndexedSlices) else dense(grad) for grad in grads]
         return [

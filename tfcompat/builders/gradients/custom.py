@@ -45,7 +45,8 @@ def _call(f: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) 
     spec = inspect.getfullargspec(grad_fn)
     if variables and "variables" not in spec.args + spec.kwonlyargs and not spec.varkw:
         raise TypeError(
-            "If using @custom_gradient with a function that uses variables, then grad_fn must accept a keyword argument 'variables'."
+            "If using @custom_gradient with a function that uses variables, then grad_fn"
+            " must accept a keyword argument 'variables'."
         )
     outputs = [convert(tensor) for tensor in nest.flatten(result)]
 

@@ -131,7 +131,7 @@ def _while_gradient(op: Operation, grads: list[Any], wanted: list[bool]) -> list
         parameters: list[Any] = [test.add_parameter(p.dtype, p.sizes) for p in backward.parameters]
         test.results = [parameters[0] >= 0]
 
-    start = [op.outputs[size] - 1]
+    start = [raw.Sub(op.outputs[size], 1)]
     start += [zeros_for(op.outputs[i]) if grads[i] is None else grads[i] for i in active]
     totals = backward.parameters[len(start) :]
     start += [
@@ -139,7 +139,7 @@ def _while_gradient(op: Operation, grads: list[Any], wanted: list[bool]) -> list
         for i, p in zip(summed, totals, strict=True)
     ]
     loop = bodies.add_loop(start, test, backward)
-    found = dict(zip(active + summed, loop.outputs[1:], strict=False))
+    found: dict[int, Any] = dict(zip(active + summed, loop.outputs[1:], strict=False))
     found |= {position: _joined(loop, saved, op.inputs[position]) for position, saved in sliced.items()}
     # TensorFlow gives zeros, not None, for a loop variable whose only path is stopped.
     stopped = [i for i in _leading_variables(forward, seeded, True) if wanted[i] and i not in found]
@@ -151,4 +151,4 @@ def _gradient_parameter(body: Body, source: Tensor, example: Any = None) -> Tens
     if source.dtype is not dtypes.resource:
         return body.add_parameter(source.dtype, source.sizes)
     content = source.content
-    return body.add_parameter(content.dtype if content else example.dtype, content and content.shape)
+    return body.add_parameter(content.dtype if content else example.dtype, content.shape if content else None)

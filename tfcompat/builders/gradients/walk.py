@@ -18,7 +18,7 @@ from tfcompat.ops.control.list_gradients import ItemGradient
 
 
 def takes_wanted(rule: Callable[..., Any]) -> Callable[..., Any]:
-    """The rule is called as `rule(op, output gradients, whether each input needs one)`, with None for zeros."""
+    """The rule is called as `rule(op, output gradients, whether each input needs one)`."""
     rule.takes_wanted = rule.takes_none = True  # type: ignore[attr-defined]
     return rule
 
@@ -29,7 +29,10 @@ def _blocks(op: Operation) -> bool:
 
 
 def upstream(
-    ys: Iterable[Tensor], within: Body | None = None, stops: Collection[Operation] = (), past_blocks: bool = False
+    ys: Iterable[Tensor],
+    within: Body | None = None,
+    stops: Collection[Operation] = (),
+    past_blocks: bool = False,
 ) -> list[Operation]:
     """The ops that a gradient of `ys` may pass through, each after those that feed it."""
     order, seen = [], set()
@@ -66,8 +69,8 @@ def _refuse_paths_through_loop_variables(
             for x in xs:
                 if x.op in earlier and start in downstream(earlier, [x]):
                     raise ValueError(
-                        f"Cannot compute gradient inside while loop with respect to op '{x.op.name}'. It feeds the"
-                        " initial value of a loop variable; use a loop invariant or the body's argument."
+                        f"Cannot compute gradient inside while loop with respect to op '{x.op.name}'."
+                        " It feeds the initial value of a loop variable."
                     )
 
 
@@ -91,7 +94,7 @@ def _apply_rule(op: Operation, rule: Any, grads: list[Any], wanted: list[bool]) 
     )
     if len(results) != len(op.inputs):
         raise ValueError(
-            f"Num gradients {len(results)} generated for op {op.name} do not match num inputs {len(op.inputs)}"
+            f"Num gradients {len(results)} for op {op.name} do not match num inputs {len(op.inputs)}"
         )
     return results
 
@@ -103,7 +106,7 @@ def _checked(op: Operation, tensor: Tensor, grad: Any) -> Any:
     if tensor.dtype not in (dtypes.resource, dtypes.variant):
         if not specs.compatible(grad.sizes, tensor.sizes):
             raise ValueError(
-                f"Incompatible shapes between op input and calculated input gradient. Forward operation: {op.name}."
+                f"Incompatible shapes between op input and calculated input gradient of {op.name}."
                 f" Original input shape: {tensor.shape}. Calculated input gradient shape: {grad.shape}"
             )
         grad.sizes = specs.merge(grad.sizes, tensor.sizes)
@@ -117,7 +120,7 @@ def backpropagate(
     stops: Collection[Operation] = (),
     colocate: bool = False,
 ) -> list[list[Any]]:
-    """The parts of each x's gradient, given the gradients of some outputs. Only ops of `within` are crossed."""
+    """The parts of each x's gradient, given those of some outputs. Only ops of `within` are crossed."""
     order = upstream([y for y, _ in seeds], within, stops)
     reached = downstream(order, xs)
     _refuse_paths_through_loop_variables(order, reached, xs, within)

@@ -57,7 +57,8 @@ export(
 export(
     "framework.conversion",
     """internal_convert_to_tensor=convert convert_n_to_tensor convert_to_tensor_or_composite
-    convert_n_to_tensor_or_composite convert_n_to_tensor_or_indexed_slices=convert_n_to_tensor_or_composite""",
+    convert_n_to_tensor_or_composite
+    convert_n_to_tensor_or_indexed_slices=convert_n_to_tensor_or_composite""",
     to=OPS,
 )
 export("framework.static_values", "get_static_value=constant_value", to="tf")

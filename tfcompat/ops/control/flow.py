@@ -23,7 +23,7 @@ def _run_bodies(k: Call, inputs: list[Any]) -> list[Any]:
 
 
 _LISTS = "Tin: list(type); Tout: list(type); captured: object"
-# The first input of If and Case chooses the branch. A call has one branch, and its first inputs are arguments.
+# The first input of If and Case chooses the branch. A call has one branch, and starts with its arguments.
 for _name in ("If", "Case", "PartitionedCall"):
     op(_name, "input: Tin -> output: Tout", f"{_LISTS}; branches: object")(_run_bodies)
 # The first inputs are the loop variables. The outputs are those, the count of iterations, and one list for
@@ -42,7 +42,7 @@ def _branch_value_gradient(node: Any, grad: Any) -> list[Any]:
     return [grad, None]
 
 
-def _switch_shape(data: Spec, pred: Spec) -> list[Spec]:
+def switch_shape(data: Spec, pred: Spec) -> list[Spec]:
     specs.with_rank(pred.shape, 0, "the predicate")
     return [data, data]
 
@@ -51,26 +51,26 @@ def _switch_shape(data: Spec, pred: Spec) -> list[Spec]:
     "Switch",
     "data: T, pred: bool -> output_false: T, output_true: T",
     "T: type",
-    shape=_switch_shape,
+    shape=switch_shape,
     on="host",
 )
-def _switch(k: Call, data: Array, pred: Array) -> list[Any]:
+def switch(k: Call, data: Array, pred: Array) -> list[Any]:
     return [ABSENT, data] if pred else [data, ABSENT]
 
 
-def _merge_shape(inputs: Sequence[Spec]) -> list[Shape]:
+def merge_shape(inputs: Sequence[Spec]) -> list[Shape]:
     shape = inputs[0].shape
     for other in inputs[1:]:
         shape = specs.common(shape, other.shape)
     return [shape, ()]
 
 
-@op("Merge", "inputs: N*T -> output: T, value_index: int32", "T: type; N: int", shape=_merge_shape, on="host")
-def _merge(k: Call, inputs: list[Any]) -> list[Any]:
+@op("Merge", "inputs: N*T -> output: T, value_index: int32", "T: type; N: int", shape=merge_shape, on="host")
+def merge(k: Call, inputs: list[Any]) -> list[Any]:
     return next(([x, index] for index, x in enumerate(inputs) if x is not ABSENT), [ABSENT, ABSENT])
 
 
-@gradient("Switch")
+@gradient("Switch", "RefSwitch")
 @takes_none
 def _switch_gradient(node: Any, *grads: Any) -> list[Any]:
     sides = [

@@ -12,7 +12,7 @@ from tfcompat.ops.gradient_tools import like, shape_of
 
 
 class ItemGradient(NamedTuple):
-    """The gradient of one item of `source`. A loop adds it in place, where a whole list would cost its length."""
+    """The gradient of one item of `source`. A loop adds it in place, and not as a whole list."""
 
     source: Any
     position: Any

@@ -151,7 +151,9 @@ def _get_item(k: Call, value: Any, index: Array, element_shape: np.ndarray, *, e
     if isinstance(value, HostList):
         item = value.items[int(index)]
         if item is None and (element_shape < 0).any():  # Any written item shows the shape.
-            element_shape = next((np.array(x.shape, int) for x in value.items if x is not None), element_shape)
+            element_shape = next(
+                (np.array(x.shape, int) for x in value.items if x is not None), element_shape
+            )
     elif value.item is None:
         item = None
     else:
@@ -274,7 +276,7 @@ def _stack_shape(handle: Spec, element_shape: Spec, *, num_elements: int) -> Sha
     static=["element_shape"],
 )
 def _stack(k: Call, value: Any, element_shape: np.ndarray, *, element_dtype: DType) -> Array:
-    indices = np.arange(k.concrete(_length(k, value)), dtype=np.int32)
+    indices = np.arange(int(k.concrete(_length(k, value))), dtype=np.int32)
     return _gather(k, value, indices, element_shape, element_dtype=element_dtype)
 
 
@@ -285,7 +287,8 @@ def _concat_shape(handle: Spec, element_shape: Spec, leading_dims: Spec) -> list
 
 @op(
     "TensorListConcatV2",
-    "input_handle: variant, element_shape: shape_type, leading_dims: int64 -> tensor: element_dtype, lengths: int64",
+    "input_handle: variant, element_shape: shape_type, leading_dims: int64"
+    " -> tensor: element_dtype, lengths: int64",
     _ELEMENT_AND_SHAPE,
     shape=_concat_shape,
     static=["element_shape", "leading_dims"],
@@ -327,9 +330,7 @@ def _concat(
 )
 def _split(k: Call, tensor: Array, element_shape: Array, lengths: np.ndarray) -> Any:
     if lengths.ndim != 1 or not tensor.ndim or (lengths < 0).any() or lengths.sum() != len(tensor):
-        k.fail(
-            f"Expected a vector of lengths that sum to the first axis of {specs.show(tensor.shape)}, got {lengths}"
-        )
+        k.fail(f"Expected lengths that sum to the first axis of {specs.show(tensor.shape)}, got {lengths}")
     if not k.traced:
         return HostList(tuple(np.split(tensor, np.cumsum(lengths))[:-1]))
     if len(set(lengths.tolist())) != 1:
