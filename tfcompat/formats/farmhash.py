@@ -56,7 +56,9 @@ def _up_to_64(data: bytes, multiplier: int) -> int:
 def _absorb(words: tuple[int, ...], a: int, b: int) -> tuple[int, int]:
     first = a + words[0]
     total = first + words[1] + words[2]
-    return (total + words[3]) & _MASK, (_rotate(b + first + words[3], 21) + _rotate(total, 44) + first) & _MASK
+    return (total + words[3]) & _MASK, (
+        _rotate(b + first + words[3], 21) + _rotate(total, 44) + first
+    ) & _MASK
 
 
 def _long(data: bytes) -> int:
