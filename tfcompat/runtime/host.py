@@ -28,6 +28,8 @@ class HostCall(Call):
             return cell.get()
 
     def write(self, ref: Ref | Handle, value: Any, masked: bool = False) -> None:
+        if value is None:
+            return self.run.store.empty([self.run.cell(ref.key)])
         with self.run.store.lock:
             self.run.cell(ref.key).set(value)
 

@@ -56,9 +56,17 @@ class Store:
         return self.cells.get(key) or self.cells.setdefault(key, Cell())
 
     def clear(self) -> None:
+        self.empty(list(self.cells.values()))
+
+    def empty(self, cells: list[Cell]) -> None:
+        """Calls `close()` on each held object that has one, outside the lock: it may wait for threads."""
         with self.lock:
-            for cell in list(self.cells.values()):
+            held = [cell.value for cell in cells]
+            for cell in cells:
                 cell.set(None)
+        for value in held:
+            if hasattr(value, "close"):
+                value.close()
 
 
 class Run:
