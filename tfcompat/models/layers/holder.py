@@ -1,4 +1,8 @@
-"""What a layer holds: weights, losses, updates, and other layers found among its attributes."""
+"""What a layer holds: weights, losses and updates.
+
+Unlike a Keras layer, one of `tf.layers` does not report those of the layers and variables among its
+attributes. A subclass that wants that lists the layers in `_layers`.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.builders import state
 from tfcompat.framework import context, nest
-
-_BOOKKEEPING = frozenset(
-    ["_trainable_weights", "_non_trainable_weights", "_updates", "_losses", "_eager_losses", "_layers"]
-)
 
 
 @dataclasses.dataclass
@@ -43,14 +42,23 @@ def _depends_on(target: Any, inputs: Any) -> bool:
     return False
 
 
-def _members(value: Any, seen: set[int]) -> Iterator[Any]:
-    """The layers and variables in a nest of containers."""
-    if isinstance(value, Holder | state.VariableV2):
-        yield value
-    elif isinstance(value, list | tuple | dict) and id(value) not in seen:
-        seen.add(id(value))
-        for item in [value[key] for key in sorted(value, key=str)] if isinstance(value, dict) else value:
-            yield from _members(item, seen)
+def _layers_in(values: Iterable[Any], seen: set[int]) -> Iterator[Any]:
+    """The layers in a nest of containers, and in their attributes."""
+    fresh = []
+    for value in values:
+        if isinstance(value, Holder | list | tuple | dict) and id(value) not in seen:
+            seen.add(id(value))
+            if isinstance(value, Holder):
+                fresh.append(value)
+                yield value
+            else:
+                yield from _layers_in(value.values() if isinstance(value, dict) else value, seen)
+    for layer in fresh:
+        yield from _layers_in(_attributes(layer), seen)
+
+
+def _attributes(layer: Any) -> list[Any]:
+    return [value for _, value in sorted(vars(layer).items())]
 
 
 def _own_list(key: str) -> Any:
@@ -68,30 +76,11 @@ class Holder:
     _updates = _own_list("_updates")
     _losses = _own_list("_losses")
     _eager_losses = _own_list("_eager_losses")
-
-    def __setattr__(self, key: str, value: Any) -> None:
-        if key not in _BOOKKEEPING:
-            if isinstance(value, Holder) and vars(self).get(key) is not value:
-                vars(self).pop(key, None)  # Layers are listed in the order of assignment.
-            elif isinstance(value, state.VariableV2):
-                self._track(value, value.trainable)
-        super().__setattr__(key, value)
+    _layers = _own_list("_layers")
 
     def _track(self, variable: Any, trainable: bool) -> None:
         if not any(variable is known for known in self._trainable_weights + self._non_trainable_weights):
             (self._trainable_weights if trainable else self._non_trainable_weights).append(variable)
-
-    def _held(self) -> list[Any]:
-        """Looked up when asked for, so that a list filled after its assignment counts."""
-        return distinct(_members([v for key, v in vars(self).items() if key not in _BOOKKEEPING], set()))
-
-    @property
-    def _layers(self) -> list[Any]:
-        return [member for member in self._held() if isinstance(member, Holder)]
-
-    @_layers.setter
-    def _layers(self, layers: Any) -> None:
-        vars(self)["_listed_layers"] = layers
 
     def _family(self, seen: set[int] | None = None, frozen: bool = False) -> Iterator[tuple[Any, bool]]:
         """This layer and those below it, each with whether it or a layer above it is not trainable."""
@@ -105,7 +94,7 @@ class Holder:
 
     @property
     def submodules(self) -> tuple[Any, ...]:
-        return tuple(layer for layer, _ in self._family())[1:]
+        return tuple(_layers_in(_attributes(self), {id(self)}))
 
     @property
     def trainable(self) -> Any:
@@ -116,24 +105,15 @@ class Holder:
         for layer, _ in list(self._family()):
             layer._trainable = value
 
-    def _own_weights(self) -> tuple[list[Any], list[Any]]:
-        trainable, fixed = list(self._trainable_weights), list(self._non_trainable_weights)
-        known = set(map(id, trainable + fixed))
-        for member in self._held():
-            if not isinstance(member, Holder) and id(member) not in known:
-                (trainable if member.trainable else fixed).append(member)
-        return trainable, fixed
-
     @property
     def trainable_weights(self) -> list[Any]:
-        return distinct(w for layer, frozen in self._family() if not frozen for w in layer._own_weights()[0])
+        return distinct(w for layer, frozen in self._family() if not frozen for w in layer._trainable_weights)
 
     @property
     def non_trainable_weights(self) -> list[Any]:
         found = []
         for layer, frozen in self._family():
-            trainable, fixed = layer._own_weights()
-            found += trainable + fixed if frozen else fixed
+            found += (layer._trainable_weights if frozen else []) + layer._non_trainable_weights
         return distinct(found)
 
     @property

@@ -20,4 +20,6 @@ export(
     "squeeze_or_expand_dimensions scale_losses_by_sample_weight",
     to="python.ops.losses.util",
 )
-export("models.losses.weights", "assert_broadcastable broadcast_weights", to="python.ops.weights_broadcast_ops")
+export(
+    "models.losses.weights", "assert_broadcastable broadcast_weights", to="python.ops.weights_broadcast_ops"
+)
