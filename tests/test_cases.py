@@ -14,12 +14,27 @@ from record import encode, expected_path, load_cases
 CASES = Path(__file__).parent / "cases"
 TOLERANCES = {"float16": 1e-2, "bfloat16": 3e-2, "float64": 1e-9, "complex128": 1e-9}
 DEFAULT_TOLERANCE = 2e-5
+# Cases that record an accident of TensorFlow. They must go on failing, so that this list stays true.
+KNOWN_DIFFERENCES = {
+    "case_beside_a_training_op_the_loss_is_old_and_reference_variables_are_new": (
+        "No edge orders this loss and the update, and TensorFlow happened to compute the loss after it."
+        " We always compute it before."
+    ),
+}
+
+
+def marks(name):
+    return (
+        [pytest.mark.xfail(reason=KNOWN_DIFFERENCES[name], strict=True)] if name in KNOWN_DIFFERENCES else []
+    )
 
 
 def all_cases():
     """Reads the names from the source, so that a file which fails to import fails only its own cases."""
     return [
-        pytest.param(path, node.name, id=f"{path.stem}-{node.name.removeprefix('case_')}")
+        pytest.param(
+            path, node.name, id=f"{path.stem}-{node.name.removeprefix('case_')}", marks=marks(node.name)
+        )
         for path in sorted(CASES.glob("*.py"))
         for node in ast.parse(path.read_text()).body
         if isinstance(node, ast.FunctionDef) and node.name.startswith("case_")

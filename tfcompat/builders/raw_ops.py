@@ -22,7 +22,7 @@ def snake_case(op_type: str) -> str:
 
 def _function(op_def: OpDef, name: str, by_keyword: bool) -> Callable[..., Any]:
     inferred = {attr for argument in op_def.inputs for attr in (argument.type_attr, argument.count_attr)}
-    attrs = sorted(
+    attrs: list[Any] = sorted(
         (a for a in op_def.attrs.values() if a.name not in inferred), key=lambda a: a.default is not REQUIRED
     )
     ours: dict[str, Any] = {

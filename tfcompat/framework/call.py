@@ -74,7 +74,7 @@ class Call:
     ) -> None:
         """Fails the run unless the scalar `ok` holds. `values` are small arrays that fill in `message`.
 
-        Under JAX the kernel goes on after a failure, and later writes that depend on it are undone.
+        Under JAX the kernel goes on after a failure, and all later writes are undone.
         """
         if not ok:
             self.fail(render(message, values), error)

@@ -119,7 +119,7 @@ class _Staged:
     """A branch traced once. `replay` gives its results, then the cells that it wrote, then its checks."""
 
     def __init__(self, inner: Inner, outer: Trace, values: dict[Any, Any]) -> None:
-        ok = outer.ok()
+        ok = outer.ok
 
         def function() -> list[Array]:
             trace, leaves = Trace(outer.cells, ok), list[Array]()

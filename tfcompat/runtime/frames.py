@@ -1,4 +1,4 @@
-"""Runs the Enter/Switch/Merge loops of an imported graph. Each becomes one host step, so the plan has no cycle."""
+"""Runs the Enter and Exit loops of an imported graph. Each becomes one host step, leaving no cycle."""
 
 from __future__ import annotations
 

@@ -176,7 +176,7 @@ class _Iteration:
         if not is_exact and capacity * row_bytes > _MOST_BYTES_FOR_A_BOUND:
             raise Untraceable("its gradient needs each iteration's values, and their bound is too large")
         flags = [kind for _, kinds in self._checks for kind in kinds]
-        started = outer.ok()
+        started = outer.ok
 
         def keeps_going(carry: Any) -> Array:
             done, goes_on, _, _, checks, _ = carry

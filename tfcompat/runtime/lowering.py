@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
-import operator
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -56,7 +54,7 @@ def _as_declared(value: Any, dtype: np.dtype | None) -> Any:
 
 
 class Trace(Call):
-    """`guard` is a bit set of the checks upstream of the running step; its writes hold only if those pass."""
+    """A write holds only if `ok`: every check before it passed. A run stops where the interpreter would."""
 
     traced = True
     step: Step
@@ -65,8 +63,7 @@ class Trace(Call):
         self.xp, self.cells = jnp, dict(cells)
         self.written: dict[Hashable, None] = {}
         self.checks: list[Check] = []
-        self.guard = 0
-        self._ok: dict[int, Array | None] = {0: outer_ok}
+        self.ok = outer_ok  # None until there is a check.
         self._entries: dict[int, tuple[Array, list[Any]]] = {}
         self._numpy = Call()
 
@@ -93,18 +90,8 @@ class Trace(Call):
             self.fail("a check failed", error)  # The host runs it again, and gives the real message.
 
     def add_check(self, check: Check) -> None:
-        self.guard |= 1 << len(self.checks)
+        self.ok = ~check.failed if self.ok is None else self.ok & ~check.failed
         self.checks.append(check)
-
-    def ok(self, guard: int | None = None) -> Array | None:
-        """Whether every check in the guard passed, or None if there are none."""
-        guard = self.guard if guard is None else guard
-        if guard not in self._ok:
-            passed = [~check.failed for bit, check in enumerate(self.checks) if guard >> bit & 1]
-            self._ok[guard] = functools.reduce(
-                operator.and_, [x for x in (self._ok[0], *passed) if x is not None]
-            )
-        return self._ok[guard]
 
     # Partly known vectors
 
@@ -127,7 +114,7 @@ class Trace(Call):
         return self.cells[key]
 
     def write(self, ref: Ref | Handle, value: Any, masked: bool = False) -> None:
-        old, ok = self.peek(ref.key), self.ok()
+        old, ok = self.peek(ref.key), self.ok
         if value is not None:
             value = _as_declared(value, value.dtype)
         if ok is not None and not masked:
@@ -141,8 +128,7 @@ class Trace(Call):
         self.cells[key], self.written[key] = value, None
 
     def live_ids(self, ids: Array, size: int) -> Array:
-        ok = self.ok()
-        return ids if ok is None else jnp.where(ok, ids, size)
+        return ids if self.ok is None else jnp.where(self.ok, ids, size)
 
     # Steps
 
@@ -158,20 +144,10 @@ class Trace(Call):
             raise
 
     def run_steps(self, steps: Sequence[Step], folded: Container[Step], values: dict[Any, Any]) -> None:
-        """Adds the steps' outputs to `values`. Afterwards `guard` covers all of their checks."""
-        base = total = self.guard
-        guards: dict[Any, int] = {}
+        """Adds the steps' outputs to `values`."""
         for step in steps:
-            self.guard = base
-            if guards:
-                for key in (*step.inputs, *step.controls):
-                    self.guard |= guards.get(key, 0)
             results = self._evaluate(step, [values[key] for key in step.inputs], step in folded)
             values.update(zip(step.outputs, results, strict=True))
-            if self.guard != base:
-                guards.update(dict.fromkeys((*step.outputs, step.op), self.guard))
-                total |= self.guard
-        self.guard = total
 
     def _evaluate(self, step: Step, inputs: list[Any], must_fold: bool) -> Sequence[Any]:
         self.step, self.op = step, step.op

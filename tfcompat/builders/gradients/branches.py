@@ -12,7 +12,6 @@ from tfcompat.builders.gradients.sums import as_int, dense, total, value_shape, 
 from tfcompat.builders.gradients.walk import backpropagate, takes_wanted
 from tfcompat.framework import dtypes
 from tfcompat.framework.body import Body
-from tfcompat.framework.conversion import constant
 from tfcompat.framework.emit import raw
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.operation import Operation
@@ -40,8 +39,9 @@ def _parts(grad: Any, source: Tensor, others: Sequence[Any]) -> list[Any]:
         ]
     if grad is not None:
         return [grad.values, as_int(grad.indices, dtypes.int64)]
-    shape = raw.ConcatV2([[0], value_shape(source)[1:]], 0)
-    return [raw.Fill(shape, constant(0, others[0].dtype)), constant([], dtypes.int64)]
+    # TensorFlow gives a zero slice for every row, to each of which an optimizer then applies its momentum.
+    rows = raw.Range(0, value_shape(source)[0], 1)
+    return [zeros_for(source, others[0].dtype), as_int(rows, dtypes.int64)]
 
 
 @gradient("If", "Case", "PartitionedCall")

@@ -13,6 +13,7 @@ from tfcompat.builders.gradients.sums import dense, is_differentiable, total, va
 from tfcompat.builders.gradients.walk import backpropagate, downstream, takes_wanted, upstream
 from tfcompat.framework import dtypes
 from tfcompat.framework.body import Body
+from tfcompat.framework.conversion import constant
 from tfcompat.framework.emit import raw
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.operation import Operation
@@ -86,7 +87,9 @@ def _joined(loop: Operation, saved: Sequence[Tensor], source: Tensor) -> Indexed
         raw.TensorListConcatV2(history(loop, tensor), item_shape, unset, element_dtype=tensor.dtype)[0]
         for tensor, item_shape in zip(saved, [raw.ConcatV2([[-1], shape[1:]], 0), [-1]], strict=True)
     )
-    return IndexedSlices(values, indices, shape)
+    # TensorFlow starts from a zero slice for row 0, to which an optimizer then applies its momentum.
+    first = raw.Fill(raw.ConcatV2([[1], shape[1:]], 0), constant(0, values.dtype))
+    return IndexedSlices(raw.ConcatV2([first, values], 0), raw.ConcatV2([[0], indices], 0), shape)
 
 
 @gradient("While")
