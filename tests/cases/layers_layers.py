@@ -236,3 +236,21 @@ def case_errors():
         raises(L.batch_normalization, x, axis=2),
         raises(L.batch_normalization, x, renorm=True, renorm_clipping={"other": 1}),
     ]
+
+
+def case_first_call_inside_a_loop():
+    layer = L.Dense(2, kernel_initializer=tf.ones_initializer(), kernel_regularizer=tf.nn.l2_loss)
+    _, y = tf.while_loop(lambda i, x: i < 2, lambda i, x: (i + 1, layer(x)), [0, tf.ones([1, 2])])
+    return names(layer.weights), started().run([y, layer.losses])
+
+
+def case_eager():
+    from tensorflow.python.eager import context
+
+    with context.eager_mode():
+        norm = L.BatchNormalization(momentum=0.5)
+        conv = L.Conv1D(1, 2, kernel_initializer="ones", kernel_regularizer="l2", activity_regularizer="l1")
+        outputs = [conv(norm(sample([2, 3, 2]), training=training)) for training in (True, False)]
+        loss = tf.losses.mean_squared_error(outputs[0], outputs[1], np.ones([2, 1, 1]))
+        values = [x.numpy() for x in outputs + conv.losses + norm.weights + [loss]]
+        return values, names(conv.weights), norm.updates, raises(tf.metrics.mean, [1.0])

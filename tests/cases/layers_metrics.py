@@ -181,6 +181,7 @@ def case_contrib_curves():
             dict(boolean_labels="flags", scores="row_scores", score_range=[0.0, 1.0], nbins=5),
         ),
     ]
+    rows.append(("auc_using_histogram", dict(rows[-1][1], boolean_labels="agreed")))
     return table(tf.contrib.metrics, rows)
 
 

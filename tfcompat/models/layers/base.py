@@ -235,8 +235,9 @@ class Layer(Holder):
         if self._keras_style:
             if partitioner is not None:
                 raise ValueError("Keras style layers do not support a partitioner")
-            make = initializer or _default_initializer(name, dtype)
-            make = make() if inspect.isclass(make) else make
+            make: Any = initializer or _default_initializer(name, dtype)
+            if isinstance(make, type):
+                make = make()
             variable = state.VariableV1(
                 lambda: make(TensorShape(shape).as_list(), dtype=dtype),
                 name=name,

@@ -131,7 +131,7 @@ class BatchNormalization(Layer):
         finally:
             scope.set_partitioner(partitioner)
 
-    def _add_statistic(self, name: str, shape: list[int], initializer: Any) -> Any:
+    def _add_statistic(self, name: str, shape: list[Any], initializer: Any) -> Any:
         with self._unpartitioned():
             return self.add_weight(
                 name,
@@ -143,7 +143,7 @@ class BatchNormalization(Layer):
                 aggregation=state.VariableAggregation.MEAN,
             )
 
-    def _add_parameter(self, name: str, shape: list[int], wanted: bool, neutral: float) -> Any:
+    def _add_parameter(self, name: str, shape: list[Any], wanted: bool, neutral: float) -> Any:
         if wanted:
             return add_configured_weight(self, name, shape, dtype=self._param_dtype)
         if self.fused:  # The fused op cannot do without it.
