@@ -195,8 +195,6 @@ def auc_using_histogram(
                 for total, side in zip(totals, (labels, ~labels))
             ]
             update = control.group(*updates, name="update_op")
-        true, false = (
-            math.cast(total / math.reduce_sum(total), dtypes.float32) for total in totals
-        )
+        true, false = (math.cast(total / math.reduce_sum(total), dtypes.float32) for total in totals)
         above = math.cumsum(true, reverse=True) - 0.5 * true
         return math.reduce_sum(false * above, name="auc"), update
