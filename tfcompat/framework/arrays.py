@@ -24,6 +24,24 @@ def string_array(value: Any) -> np.ndarray:
     return array
 
 
+class _Seal(np.ndarray):
+    """Stands between a sealed array and its memory."""
+
+
+def seal(array: np.ndarray) -> np.ndarray:
+    """Gives up a fresh array: nothing writes to it again, so a variable may keep it without a copy."""
+    array.flags.writeable = False
+    return array.view(_Seal).view(np.ndarray)
+
+
+def is_sealed(array: Any) -> bool:
+    """True also for a reshaped view. A smaller view is not, since it would keep the rest alive."""
+    base = array.base
+    while type(base) is np.ndarray:
+        base = base.base
+    return type(base) is _Seal and base.size == array.size and array.flags.c_contiguous
+
+
 def _mismatch(value: Any, dtype: DType) -> TypeError:
     return TypeError(
         f"Expected {dtype.name}, got {str(value)[:80]} of type '{type(value).__name__}' instead."

@@ -65,12 +65,17 @@ def make_tensor_proto(
     proto = protos.TensorProto(dtype=dtype.as_datatype_enum, tensor_shape=TensorShape(sizes).as_proto())
     if array.size == count > 1 and dtype not in _NEVER_RAW:
         proto.tensor_content = array.tobytes()
-        return proto
+    else:
+        fill_field(proto, array, dtype)
+    return proto
+
+
+def fill_field(proto: Any, array: np.ndarray, dtype: DType) -> None:
+    """Puts the elements into the repeated field for their dtype."""
     flat = np.ascontiguousarray(array).reshape(-1).view(_field_dtype(dtype)).tolist()
     getattr(proto, _FIELDS.get(dtype, "int_val")).extend(
         map(as_bytes, flat) if dtype is dtypes.string else flat
     )
-    return proto
 
 
 def _field_dtype(dtype: DType) -> np.dtype[Any]:
@@ -152,7 +157,7 @@ def make_ndarray(tensor: Any) -> np.ndarray:
         raise ValueError(f"A {dtype.name} TensorProto of shape {shape} is past the limit of 2GB.")
     content = tensor.tensor_content
     if not content:
-        flat = _pad(_from_field(tensor, dtype), count)
+        flat = _pad(from_field(tensor, dtype), count)
     elif dtype is dtypes.string:
         flat = _split_strings(content, count)
     elif len(content) == count * dtype.size:
@@ -162,7 +167,7 @@ def make_ndarray(tensor: Any) -> np.ndarray:
     return (flat.view(dtype.as_numpy_dtype) if dtype.is_quantized else flat).reshape(shape)
 
 
-def _from_field(tensor: Any, dtype: DType) -> np.ndarray:
+def from_field(tensor: Any, dtype: DType) -> np.ndarray:
     field = _FIELDS.get(dtype, "int_val")
     values = list(getattr(tensor, field))
     if field in ("int_val", "half_val"):

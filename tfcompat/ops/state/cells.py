@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes, errors, specs
+from tfcompat.framework import arrays, dtypes, errors, specs
 from tfcompat.framework.call import Array, Call, Handle, Ref
 from tfcompat.framework.dtypes import DType
 from tfcompat.framework.specs import Shape, ShapeError, Spec
@@ -54,8 +54,9 @@ def read_as(k: Call, variable: Ref | Handle, dtype: Any) -> Array:
 
 
 def store(k: Call, variable: Ref | Handle, value: Any) -> None:
-    """A host array is copied, since it may be the user's feed."""
-    k.write(variable, np.array(value) if isinstance(value, np.ndarray | np.generic) else value)
+    """A host array is copied unless it is sealed, since it may be the user's feed."""
+    is_shared = isinstance(value, np.ndarray | np.generic) and not arrays.is_sealed(value)
+    k.write(variable, np.array(value) if is_shared else value)
 
 
 def accumulate(k: Call, variable: Ref | Handle, delta: Array, how: str) -> None:

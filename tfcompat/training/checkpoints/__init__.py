@@ -1,0 +1,1 @@
+"""Savers, object checkpoints, and the functions that find and read their files."""
