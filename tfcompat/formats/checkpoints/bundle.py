@@ -53,7 +53,9 @@ class BundleReader(reader.Reader):
         self._header, self._entries = read_index(prefix)
         with files.blamed_on(f"{prefix}.index"):
             named = {slices.decode_name(k): e for k, e in self._entries.items() if not k.startswith(b"\0")}
-            self.tensors = {name: reader.describe(name, e.dtype, e.shape, e.slices) for name, e in named.items()}
+            self.tensors = {
+                name: reader.describe(name, e.dtype, e.shape, e.slices) for name, e in named.items()
+            }
             self._check_no_bytes_are_shared()
 
     def _check_no_bytes_are_shared(self) -> None:

@@ -21,9 +21,7 @@ Entries = dict[bytes, Any]
 
 def _entry(item: Item, shape: Sequence[int]) -> Any:
     dims = [{"size": size} for size in shape]
-    return protos.BundleEntryProto(
-        dtype=item.dtype.as_datatype_enum, shape=protos.TensorShapeProto(dim=dims)
-    )
+    return protos.BundleEntryProto(dtype=item.dtype.as_datatype_enum, shape=protos.TensorShapeProto(dim=dims))
 
 
 def _add(entries: Entries, key: bytes, entry: Any) -> None:

@@ -85,7 +85,9 @@ def blamed_on(path: str) -> Iterator[None]:
     try:
         yield
     except CorruptError as error:
-        raise errors.DataLossError(None, None, f"Unable to read the checkpoint file {path}: {error}") from None
+        raise errors.DataLossError(
+            None, None, f"Unable to read the checkpoint file {path}: {error}"
+        ) from None
     except OSError as error:
         kind = _ERRORS.get(error.errno, errors.UnknownError)
         raise kind(None, None, f"{path}; {error.strerror or error}") from None

@@ -72,7 +72,9 @@ class LegacyReader(reader.Reader):
             new = reader.describe(meta.name, meta.type, meta.shape, meta.slice)
             old = self.tensors.get(meta.name, new._replace(parts=()))
             if old[:2] != new[:2] or slices.overlap(old.parts + new.parts):
-                raise CorruptError(f"it disagrees about {meta.name} with another file that matches {self.path}")
+                raise CorruptError(
+                    f"it disagrees about {meta.name} with another file that matches {self.path}"
+                )
             if sum(part.size for part in new.parts) > file.size * 32:  # Past what compression can do.
                 raise CorruptError(f"it is too short to hold {meta.name}")
             self.tensors[meta.name] = new._replace(parts=old.parts + new.parts)
@@ -84,7 +86,9 @@ class LegacyReader(reader.Reader):
     def _read_part(self, name: str, part: Slice) -> np.ndarray:
         file = self._homes[name, part]
         with files.blamed_on(file.path):
-            return _decode(file.value(part.key(name)), self.tensors[name].dtype, part.size).reshape(part.shape)
+            return _decode(file.value(part.key(name)), self.tensors[name].dtype, part.size).reshape(
+                part.shape
+            )
 
 
 def _encode(item: Item, part: Slice) -> bytes:
@@ -111,7 +115,9 @@ def write(path: str, items: Sequence[Item]) -> None:
             raise errors.InvalidArgumentError(None, None, f"Adding duplicate key: {item.name!r}")
         if item.name not in metas:
             shape = protos.TensorShapeProto(dim=[{"size": size} for size in part.full_shape])
-            metas[item.name] = first.meta.tensor.add(name=item.name, shape=shape, type=item.dtype.as_datatype_enum)
+            metas[item.name] = first.meta.tensor.add(
+                name=item.name, shape=shape, type=item.dtype.as_datatype_enum
+            )
         metas[item.name].slice.append(part.to_proto())
         by_key[part.key(item.name)] = item, part
 

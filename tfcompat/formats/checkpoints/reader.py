@@ -42,7 +42,11 @@ def kind_name(dtype: DType) -> str:
 def describe(name: str, type_enum: int, shape: Any, parts: Any) -> Stored:
     """Checks what a file says about a tensor."""
     sizes = tuple(dim.size for dim in shape.dim)
-    if len(sizes) > _MOST_AXES or min(sizes, default=0) < 0 or math.prod(filter(None, sizes)) > _MOST_ELEMENTS:
+    if (
+        len(sizes) > _MOST_AXES
+        or min(sizes, default=0) < 0
+        or math.prod(filter(None, sizes)) > _MOST_ELEMENTS
+    ):
         raise CorruptError(f"{name} has the impossible shape {specs.show(sizes[:_MOST_AXES])}")
     try:
         dtype = dtypes.as_dtype(type_enum).base_dtype
@@ -96,7 +100,9 @@ class Reader(abc.ABC):
         """Checks all that can be checked without reading the tensor."""
         stored = self.tensors.get(name)
         if stored is None:
-            raise errors.NotFoundError(None, None, f"Key {name} not found in checkpoint. {self.missing(name)}")
+            raise errors.NotFoundError(
+                None, None, f"Key {name} not found in checkpoint. {self.missing(name)}"
+            )
         if dtype is not None and dtype.base_dtype is not stored.dtype:
             raise errors.InvalidArgumentError(
                 None,

@@ -40,7 +40,9 @@ class _Block:
     def write(self, file: BinaryIO) -> bytes:
         """Returns the encoded handle."""
         handle = varint(file.tell()) + varint(self.size)
-        self.data += struct.pack(f"<{len(self._restarts) + 1}IB", *self._restarts, len(self._restarts), _PLAIN)
+        self.data += struct.pack(
+            f"<{len(self._restarts) + 1}IB", *self._restarts, len(self._restarts), _PLAIN
+        )
         file.write(self.data)
         file.write(struct.pack("<I", crc.masked_crc32c(self.data)))
         return handle

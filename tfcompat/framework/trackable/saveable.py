@@ -9,7 +9,9 @@ from typing import Any
 class SaveSpec:
     """One tensor to save. A callable `tensor` is called at each use, and needs `dtype` and `device`."""
 
-    def __init__(self, tensor: Any, slice_spec: str, name: str, dtype: Any = None, device: Any = None) -> None:
+    def __init__(
+        self, tensor: Any, slice_spec: str, name: str, dtype: Any = None, device: Any = None
+    ) -> None:
         self._tensor, self.slice_spec, self.name = tensor, slice_spec, name
         if not callable(tensor):
             dtype, device = tensor.dtype, tensor.device if device is None else device

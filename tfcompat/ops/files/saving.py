@@ -71,7 +71,13 @@ def _save_slices(k: Call, path: Array, names: Array, parts: Array, values: list[
         legacy.write(files.local(path.item()), _items(names, parts, values, T))
 
 
-@op("Save", "filename: string, tensor_names: string, data: T ->", "T: list(type)", shape=_save_shape, **_ON_FILES)
+@op(
+    "Save",
+    "filename: string, tensor_names: string, data: T ->",
+    "T: list(type)",
+    shape=_save_shape,
+    **_ON_FILES,
+)
 def _save(k: Call, path: Array, names: Array, values: list[Array], *, T: Any) -> None:  # noqa: N803
     _save_slices(k, path, names, np.full(names.shape, b"", object), values, T=T)
 

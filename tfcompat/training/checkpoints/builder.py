@@ -124,7 +124,9 @@ class BaseSaverBuilder:
         for saveable in saveables:
             places = {devices.canonical_name(spec.device) for spec in saveable.specs}
             if len(places) != 1:
-                raise ValueError(f"All tensors of a saveable object must be on the same device: {saveable.name}")
+                raise ValueError(
+                    f"All tensors of a saveable object must be on the same device: {saveable.name}"
+                )
             by_device.setdefault(places.pop(), []).append(saveable)
         return sorted(by_device.items())
 

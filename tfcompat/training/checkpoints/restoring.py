@@ -107,7 +107,9 @@ class GraphRestore:
             if value.op.type == "Reshape":
                 _check_size(reader, load.name, shape, value.sizes)
             elif load.assign.attrs.get("validate_shape", True) and not specs.compatible(wanted, shape):
-                check_shape(reader, load.name, shape, _present_shape(session, variable, wanted), variable.op.name)
+                check_shape(
+                    reader, load.name, shape, _present_shape(session, variable, wanted), variable.op.name
+                )
         return math.prod(shape) * stored.dtype.size
 
     def run(self, session: Any, path: str, feeds: Mapping[Any, Any] | None = None) -> None:

@@ -86,7 +86,9 @@ def _slices(parts: Any, name: str) -> Iterator[SaveableObject]:
 
 def saveable_objects_for_op(op: Any, name: str) -> Iterator[SaveableObject]:
     if not isinstance(name, str):
-        raise TypeError(f"names_to_saveables must map string names to what is saved. Name is not a string: {name}")
+        raise TypeError(
+            f"names_to_saveables must map string names to what is saved. Name is not a string: {name}"
+        )
     if isinstance(op, SaveableObject):
         yield op
     elif isinstance(op, list | tuple | state.PartitionedVariable):
@@ -99,11 +101,15 @@ def saveable_objects_for_op(op: Any, name: str) -> Iterator[SaveableObject]:
     elif isinstance(op, state.BaseResourceVariable):
         yield ResourceVariableSaveable(op._graph_element if op._in_graph_mode else op, "", name)
     elif context.executing_eagerly():
-        raise ValueError(f"Can only save/restore ResourceVariables when executing eagerly, got type: {type(op)}.")
+        raise ValueError(
+            f"Can only save/restore ResourceVariables when executing eagerly, got type: {type(op)}."
+        )
     else:
         tensor = convert(op, None, None, True)
         if tensor.op.type not in _VARIABLE_OPS:
-            raise TypeError(f"names_to_saveables must map string names to variables. Not a variable: {tensor}")
+            raise TypeError(
+                f"names_to_saveables must map string names to variables. Not a variable: {tensor}"
+            )
         kind = ReferenceVariableSaveable if tensor.op.type in _REFERENCE_OPS else ResourceVariableSaveable
         yield kind(tensor, "", name)
 
@@ -114,7 +120,9 @@ def _named(item: Any, as_tensor: bool) -> tuple[str, Any]:
     if isinstance(item, state.BaseResourceVariable) and not item._in_graph_mode:
         return item._shared_name, item
     if context.executing_eagerly():
-        raise ValueError(f"Can only save/restore ResourceVariables when executing eagerly, got type: {type(item)}.")
+        raise ValueError(
+            f"Can only save/restore ResourceVariables when executing eagerly, got type: {type(item)}."
+        )
     if as_tensor:
         is_resource = isinstance(item, state.BaseResourceVariable)
         item = item._graph_element if is_resource else convert(item, None, None, True)

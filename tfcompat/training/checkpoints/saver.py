@@ -61,9 +61,13 @@ class Saver:
         filename: Any = None,
     ) -> None:
         if defer_build and var_list:
-            raise ValueError("If `var_list` is provided then build cannot be deferred. Set defer_build=False.")
+            raise ValueError(
+                "If `var_list` is provided then build cannot be deferred. Set defer_build=False."
+            )
         if context.executing_eagerly() and var_list is None:
-            raise RuntimeError("When eager execution is enabled, `var_list` must specify a list or dict to save")
+            raise RuntimeError(
+                "When eager execution is enabled, `var_list` must specify a list or dict to save"
+            )
         self._var_list, self._reshape, self._sharded, self._name = var_list, reshape, sharded, name
         self._max_to_keep, self._keep_checkpoint_every_n_hours = max_to_keep, keep_checkpoint_every_n_hours
         self._restore_sequentially, self._allow_empty = restore_sequentially, allow_empty
@@ -172,7 +176,11 @@ class Saver:
             if len(kept) > self.saver_def.max_to_keep:
                 expired.append(kept.pop(0))
         state_file.update_checkpoint_state_internal(
-            os.path.dirname(path), path, [each for each, _ in kept], latest_filename, self._save_relative_paths
+            os.path.dirname(path),
+            path,
+            [each for each, _ in kept],
+            latest_filename,
+            self._save_relative_paths,
         )
         self._last_checkpoints = kept
         period = self.saver_def.keep_checkpoint_every_n_hours * 3600
@@ -210,7 +218,9 @@ class Saver:
         if global_step is not None:
             prefix += f"-{step_number(global_step, sess):{'08d' if self._pad_step_number else 'd'}}"
         elif os.path.basename(prefix) == (latest_filename or "checkpoint") and not self._sharded:
-            raise ValueError(f"'latest_filename' collides with 'save_path': '{prefix}' is the state file's name")
+            raise ValueError(
+                f"'latest_filename' collides with 'save_path': '{prefix}' is the state file's name"
+            )
         path = None if self._is_empty else self._write(sess, prefix)
         try:
             if write_meta_graph and not eager:
@@ -291,7 +301,9 @@ class Saver:
     def _restore(self, sess: Any, path: str) -> None:
         if context.executing_eagerly():
             self._has_nothing_to_save()
-            restoring.restore_eagerly(path, saveables.validate_and_slice_inputs(self._var_list), self._reshape)
+            restoring.restore_eagerly(
+                path, saveables.validate_and_slice_inputs(self._var_list), self._reshape
+            )
             return
         if not self._is_built:
             raise RuntimeError("`build()` should be called before restore if defer_build==True")
