@@ -1,0 +1,1 @@
+"""Writes a graph as a GraphDef that TensorFlow loads. `builders.importing` reads one."""

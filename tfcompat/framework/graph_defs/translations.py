@@ -1,0 +1,110 @@
+"""Every way in which our ops differ from TensorFlow 1.15's, and how each is written to a GraphDef.
+
+An op of ours becomes a call of a function that does the same with TensorFlow's ops. Where there is no such
+function, the call fails when TensorFlow runs it, and the rest of the graph still serves.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tfcompat.framework.dtypes import bool as boolean
+from tfcompat.framework.dtypes import int32, string, variant
+from tfcompat.framework.graph_defs.nodes import Function
+
+Attrs = dict[str, Any]
+Expansion = Callable[..., list[str]]  # (function, attrs, *inputs) gives the outputs.
+GROWS = "resize_if_index_out_of_bounds"
+
+
+def check(f: Function, condition: str, message: str) -> str:
+    """A control input that fails unless `condition` holds."""
+    f.proto.signature.is_stateful = True
+    return f.glue("Assert", [condition, f.constant(message, string)], T=(string,))[-1]
+
+
+def _branch_value(f: Function, attrs: Attrs, value: str, taken: str) -> list[str]:
+    checked = check(f, taken, "This value was made in a branch of tf.cond that was not taken.")
+    return [f.add("Identity", value, checked, T=attrs["T"])]
+
+
+def _with_room(f: Function, attrs: Attrs, items: str, index: str) -> str:
+    if not attrs[GROWS]:
+        return items
+    needed = f.add("Add", index, f.constant(1), T=int32)
+    return f.add("TensorListResize", items, f.add("Maximum", f.add("TensorListLength", items), needed, T=int32))
+
+
+def _set_item(f: Function, attrs: Attrs, items: str, index: str, item: str) -> list[str]:
+    items = _with_room(f, attrs, items, index)
+    return [f.add("TensorListSetItem", items, index, item, element_dtype=attrs["element_dtype"])]
+
+
+def _add_item(f: Function, attrs: Attrs, items: str, index: str, item: str) -> list[str]:
+    dtype, items = attrs["element_dtype"], _with_room(f, attrs, items, index)
+    old = f.add("TensorListGetItem", items, index, f.add("Shape", item, T=dtype), element_dtype=dtype)
+    total = f.add("AddN", old, item, N=2, T=dtype)
+    return [f.add("TensorListSetItem", items, index, total, element_dtype=dtype)]
+
+
+def _rows(f: Function, value: str, indices: str, dtype: Any, index_type: Any = int32) -> str:
+    return f.add("GatherV2", value, indices, f.constant(0), Tparams=dtype, Tindices=index_type, Taxis=int32)
+
+
+def _scatter_add(f: Function, attrs: Attrs, items: str, rows: str, indices: str) -> list[str]:
+    dtype = attrs["element_dtype"]
+    shape = f.add("Slice", f.add("Shape", rows, T=dtype), f.constant([1]), f.constant([-1]), T=int32, Index=int32)
+    sums = f.add("UnsortedSegmentSum", rows, indices, f.add("TensorListLength", items), T=dtype, Tindices=int32)
+    old = f.add("TensorListGather", items, indices, shape, element_dtype=dtype)
+    new = f.add("AddN", old, _rows(f, sums, indices, dtype), N=2, T=dtype)
+    return [f.add("TensorListScatterIntoExistingList", items, new, indices, element_dtype=dtype)]
+
+
+def _sum_repeated_rows(f: Function, attrs: Attrs, values: str, indices: str) -> list[str]:
+    ids, places, _ = f.glue("Unique", [indices], T=attrs["Tindices"])
+    count = f.add("Size", ids, T=attrs["Tindices"])
+    return [f.add("UnsortedSegmentSum", values, places, count, T=attrs["T"], Tindices=int32), ids]
+
+
+def _segment_sum_gradient(f: Function, attrs: Attrs, grad: str, ids: str, segments: str, size: str) -> list[str]:
+    rows = _rows(f, grad, segments, attrs["T"], attrs["Tsegmentids"])
+    return [f.add("UnsortedSegmentSum", rows, ids, size, T=attrs["T"], Tindices=attrs["Tidx"])]
+
+
+# Ops that TensorFlow 1.15 lacks.
+OUR_OPS: dict[str, Expansion | None] = {
+    "BranchValue": _branch_value,
+    "KernelGradient": None,
+    "SparseSegmentSumGrad": _segment_sum_gradient,
+    "SumRepeatedRows": _sum_repeated_rows,
+    "TensorListAdd": lambda f, attrs, x, y: [f.add("AddN", x, y, N=2, T=variant)],
+    "TensorListAddItem": _add_item,
+    "TensorListScatterAdd": _scatter_add,
+    "TensorListZerosLike": lambda f, attrs, x: [f.add("ZerosLike", x, T=variant)],
+}
+# Ops of TensorFlow 2 that only its own API builds. They are written as they are.
+NEWER_OPS = {"MatrixDiagV3", "MatrixDiagPartV3", "MatrixSetDiagV3"}
+
+# Attrs that 1.15 lacks are left out at their defaults. Any other value is written:
+AS_IT_IS = "as it is"  # for TensorFlow 2, which has the attr;
+PRIVATELY = "privately"  # as a private attr, since TensorFlow's op needs no telling;
+NEVER = "never"  # not at all, since it is a Python object; or else through the expansion that is given.
+_SEGMENT_OPS = """SparseSegmentSum SparseSegmentSumWithNumSegments SparseSegmentMean SparseSegmentMeanGrad
+    SparseSegmentMeanWithNumSegments SparseSegmentSqrtN SparseSegmentSqrtNGrad SparseSegmentSqrtNWithNumSegments"""
+_FOURIER_OPS = "RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D"
+OUR_ATTRS: dict[str, dict[str, str | Expansion]] = {
+    "PyFunc": {"function": NEVER},
+    "PyFuncStateless": {"function": NEVER},
+    "TensorListScatterIntoExistingList": {GROWS: PRIVATELY},
+    "TensorListSetItem": {GROWS: _set_item},
+    **{name: {"Tsegmentids": AS_IT_IS} for name in _SEGMENT_OPS.split()},
+    **{name: {"Treal": AS_IT_IS, "Tcomplex": AS_IT_IS} for name in _FOURIER_OPS.split()},
+}
+
+
+def stub(f: Function, op_type: str, output_dtypes: list[Any]) -> list[str]:
+    message = f"This {op_type} op can run only in the tfcompat program that built or imported it in full."
+    failed = check(f, f.constant(False, boolean), message)
+    f.effect(failed[1:])
+    return [f.add("FakeParam", failed, dtype=dtype.base_dtype, shape=None) for dtype in output_dtypes]
