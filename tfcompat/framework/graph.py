@@ -168,6 +168,12 @@ class Graph:
 
         return protos.VersionDef(producer=_GRAPH_DEF_VERSION)
 
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
+        """As in TensorFlow 1.15, the whole graph is written whatever `from_version` says."""
+        from tfcompat.framework.graph_defs.export import to_graph_def
+
+        return to_graph_def(self, add_shapes)
+
     def finalize(self) -> None:
         self.finalized = True
 

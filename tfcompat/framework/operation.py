@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tfcompat.framework import devices, specs
@@ -22,6 +22,8 @@ _PRIVATE_KINDS = {bool: "bool", int: "int", float: "float", str: "string", bytes
 
 class Operation:
     """`attrs` holds plain Python values; `get_attr` gives them in TensorFlow's forms."""
+
+    _private_kinds: Mapping[str, str] = {}
 
     def __init__(
         self, body: Body, op_def: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]
@@ -87,6 +89,8 @@ class Operation:
     def _attr_kind(self, name: str) -> str:
         if name in self.op_def.attrs:
             return self.op_def.attrs[name].kind
+        if name in self._private_kinds:
+            return self._private_kinds[name]
         return "list(string)" if name == "_class" else _PRIVATE_KINDS.get(type(self.attrs[name]), "object")
 
     def get_attr(self, name: str) -> Any:
@@ -108,6 +112,13 @@ class Operation:
             if (kind := self._attr_kind(name)) != "object":
                 node.attr[name].CopyFrom(node_defs.to_attr_value(kind, value))
         return node
+
+    def _set_attr(self, attr_name: str, attr_value: Any) -> None:
+        from tfcompat.framework import node_defs
+
+        self._private_kinds = {**self._private_kinds, attr_name: node_defs.kind_of(attr_value)}
+        self.attrs[attr_name] = node_defs.from_attr_value(attr_value)
+        self.graph.rewirings += 1
 
     def _set_device(self, device: Any) -> None:
         self.device = devices.canonical_name(device)

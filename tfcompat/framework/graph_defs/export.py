@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 _WITH_BODIES = ("If", "Case", "While", "PartitionedCall")
 
 
-def to_graph_def(graph: Graph, from_version: int | None = None, add_shapes: bool = False) -> Any:
+def to_graph_def(graph: Graph, add_shapes: bool = False) -> Any:
     graph_def = protos.GraphDef(versions=graph.graph_def_versions)
     graph_def.library.SetInParent()
-    ops = [op for op in graph.get_operations()[from_version or 0 :] if op.body is graph.body]
+    ops = [op for op in graph.get_operations() if op.body is graph.body]
     export = _Export(graph, Library(graph_def.library), add_shapes)
     writer = _Writer(export, graph.body, Nodes(graph_def.node, graph._nodes_by_name))
     for op in ops:
@@ -164,10 +164,15 @@ class _Writer:
         if key not in self.export.functions:
             f = Function()
             arguments = [f.argument(dtype) for dtype in kinds[0]]
-            outputs = expand(f, op.attrs, *arguments) if expand else translations.stub(f, op.type, list(kinds[1]))
+            outputs = (
+                expand(f, op.attrs, *arguments) if expand else translations.stub(f, op.type, list(kinds[1]))
+            )
             for output, dtype in zip(outputs, kinds[1], strict=True):
                 f.result(output, dtype)
-            self.export.functions[key] = self.export.library.add(f.proto, op.type), f.proto.signature.is_stateful
+            self.export.functions[key] = (
+                self.export.library.add(f.proto, op.type),
+                f.proto.signature.is_stateful,
+            )
         name, is_stateful = self.export.functions[key]
         node.op = "StatefulPartitionedCall" if is_stateful else "PartitionedCall"
         _set_attrs(node, Tin=kinds[0], Tout=kinds[1], f=name)
@@ -185,12 +190,17 @@ class _Writer:
                 passed[inner] = outer
         return op.inputs[:first], passed
 
-    def _start(self, body: Body, between: Sequence[Any], passed: Iterable[Tensor]) -> tuple[Function, _Writer, list[str]]:
+    def _start(
+        self, body: Body, between: Sequence[Any], passed: Iterable[Tensor]
+    ) -> tuple[Function, _Writer, list[str]]:
         """Writes a body's ops. Its arguments are its parameters, some of types `between`, and `passed`."""
         f = Function(body.graph._nodes_by_name)
         f.proto.signature.is_stateful = True
         writer = _Writer(self.export, body, f)
         writer.given.update({tensor: f.argument(tensor.dtype) for tensor in body.parameters})
+        for position, tensor in enumerate(body.parameters if body.kind == "function" else ()):
+            if tensor.sizes is not None and tensor.dtype is not dtypes.resource:
+                set_attr(f.proto.arg_attr[position], "_output_shapes", "list(shape)", [tensor.sizes])
         extra = [f.argument(dtype) for dtype in between]
         writer.given.update({tensor: f.argument(tensor.dtype) for tensor in passed})
         for op in _needed(body):
@@ -215,7 +225,9 @@ class _Writer:
             awaited += self.export.functions[key][1]
 
         inputs = [*leading, *passed.values()]
-        node = self.nodes.nodes.add(name=op.name, op=op.type, input=[self.name_of(tensor) for tensor in inputs])
+        node = self.nodes.nodes.add(
+            name=op.name, op=op.type, input=[self.name_of(tensor) for tensor in inputs]
+        )
         node.attr[marks.LEADING].i = len(leading)
         shapes = [tensor.sizes for tensor in (*op.outputs, *examples[len(op.outputs) :])]
         kinds = [tensor.dtype.base_dtype for tensor in inputs]
@@ -226,7 +238,11 @@ class _Writer:
         else:
             _lower(node)
             attrs = {"Tin": kinds[1:], "output_shapes": shapes}
-            attrs |= {"branches": names} if op.type == "Case" else {"Tcond": kinds[0], "then_branch": names[0], "else_branch": names[1]}
+            attrs |= (
+                {"branches": names}
+                if op.type == "Case"
+                else {"Tcond": kinds[0], "then_branch": names[0], "else_branch": names[1]}
+            )
         _set_attrs(node, Tout=[tensor.dtype.base_dtype for tensor in examples], **attrs)
         return node, shapes
 
@@ -244,14 +260,18 @@ class _Writer:
         step.result(step.add("Add", count, step.constant(1), T=dtypes.int32), dtypes.int32)
         for items, tensor in zip(lists, saved, strict=True):
             item, name = stepper.name_of(tensor), f"saved_{len(step.proto.ret)}"
-            pushed = step.add("TensorListPushBack", items, item, name=name, element_dtype=tensor.dtype.base_dtype)
+            pushed = step.add(
+                "TensorListPushBack", items, item, name=name, element_dtype=tensor.dtype.base_dtype
+            )
             step.result(pushed, dtypes.variant)
         for tensor in passed:
             step.result(stepper.given[tensor], tensor.dtype)
         awaited += [*tester.awaited, *stepper.awaited]
 
         inputs = [*map(self.name_of, start), self.nodes.constant(0, name=f"{op.name}/count")]
-        inputs += [self.nodes.empty_list(t.dtype.base_dtype, f"{op.name}/saved_{i}") for i, t in enumerate(saved)]
+        inputs += [
+            self.nodes.empty_list(t.dtype.base_dtype, f"{op.name}/saved_{i}") for i, t in enumerate(saved)
+        ]
         inputs += map(self.name_of, passed.values())
         node = self.nodes.nodes.add(name=op.name, op="While", input=inputs)
         node.attr[marks.LEADING].i, node.attr[marks.SAVED].i = len(start), len(saved)

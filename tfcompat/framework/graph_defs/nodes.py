@@ -17,12 +17,15 @@ from tfcompat.framework.registry import OpDef
 from tfcompat.framework.tensor_protos import make_tensor_proto
 
 _SHARED_KINDS = frozenset(("type", "bool", "int", "shape", "list(type)", "list(shape)", "list(int)"))
+_WORTH_SHORTENING = 1024
 _shared_value = functools.lru_cache(4096)(node_defs.to_attr_value)
 
 
 def _tensor_proto(value: np.ndarray, dtype: DType | None) -> Any:
-    if value.size > 1 and not any(value.strides):  # One value, repeated.
-        return make_tensor_proto(value.flat[:1], dtype, value.shape)
+    if value.size >= _WORTH_SHORTENING and value.dtype.kind in "biuf" and value.flat[0] == value.flat[-1]:
+        bits = value.view(f"u{value.itemsize}")
+        if (bits == bits.flat[0]).all():  # Readers repeat the last value.
+            return make_tensor_proto(value.flat[:1], dtype, value.shape)
     return make_tensor_proto(value, dtype)
 
 

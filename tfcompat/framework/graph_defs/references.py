@@ -45,7 +45,11 @@ def must_open(owner: Operation, tensor: Tensor, opened: dict[Operation, bool]) -
     variable = _origin(tensor)
     if variable.inputs or "shared_name" not in variable.attrs or variable.body.parent is not None:
         return False
-    inside = [op for op in tensor._consumers if any(body.owner is owner or body in owner.attrs.get("branches", ()) for body in op.body.lineage())]
+    inside = [
+        op
+        for op in tensor._consumers
+        if any(body.owner is owner or body in owner.attrs.get("branches", ()) for body in op.body.lineage())
+    ]
     changes = any(_takes_reference(op, tensor) for op in inside)
     if changes or any(_is_guarded(op, tensor) for op in (owner, *inside)):
         opened[variable] = changes or opened.get(variable, False)
@@ -55,7 +59,9 @@ def must_open(owner: Operation, tensor: Tensor, opened: dict[Operation, bool]) -
 
 def open_variable(nodes: Nodes, tensor: Tensor) -> str:
     variable = _origin(tensor)
-    attrs = {name: variable.attrs[name] for name in variable.op_def.attrs} | {"shared_name": _storage(variable)}
+    attrs = {name: variable.attrs[name] for name in variable.op_def.attrs} | {
+        "shared_name": _storage(variable)
+    }
     output = nodes.add(variable.type, name=f"{variable.name}/opened", **attrs)
     nodes.nodes[-1].device = variable.device
     nodes.nodes[-1].attr[marks.CELL].s = variable.name.encode()

@@ -33,7 +33,9 @@ def _with_room(f: Function, attrs: Attrs, items: str, index: str) -> str:
     if not attrs[GROWS]:
         return items
     needed = f.add("Add", index, f.constant(1), T=int32)
-    return f.add("TensorListResize", items, f.add("Maximum", f.add("TensorListLength", items), needed, T=int32))
+    return f.add(
+        "TensorListResize", items, f.add("Maximum", f.add("TensorListLength", items), needed, T=int32)
+    )
 
 
 def _set_item(f: Function, attrs: Attrs, items: str, index: str, item: str) -> list[str]:
@@ -54,8 +56,12 @@ def _rows(f: Function, value: str, indices: str, dtype: Any, index_type: Any = i
 
 def _scatter_add(f: Function, attrs: Attrs, items: str, rows: str, indices: str) -> list[str]:
     dtype = attrs["element_dtype"]
-    shape = f.add("Slice", f.add("Shape", rows, T=dtype), f.constant([1]), f.constant([-1]), T=int32, Index=int32)
-    sums = f.add("UnsortedSegmentSum", rows, indices, f.add("TensorListLength", items), T=dtype, Tindices=int32)
+    shape = f.add(
+        "Slice", f.add("Shape", rows, T=dtype), f.constant([1]), f.constant([-1]), T=int32, Index=int32
+    )
+    sums = f.add(
+        "UnsortedSegmentSum", rows, indices, f.add("TensorListLength", items), T=dtype, Tindices=int32
+    )
     old = f.add("TensorListGather", items, indices, shape, element_dtype=dtype)
     new = f.add("AddN", old, _rows(f, sums, indices, dtype), N=2, T=dtype)
     return [f.add("TensorListScatterIntoExistingList", items, new, indices, element_dtype=dtype)]
@@ -67,7 +73,9 @@ def _sum_repeated_rows(f: Function, attrs: Attrs, values: str, indices: str) -> 
     return [f.add("UnsortedSegmentSum", values, places, count, T=attrs["T"], Tindices=int32), ids]
 
 
-def _segment_sum_gradient(f: Function, attrs: Attrs, grad: str, ids: str, segments: str, size: str) -> list[str]:
+def _segment_sum_gradient(
+    f: Function, attrs: Attrs, grad: str, ids: str, segments: str, size: str
+) -> list[str]:
     rows = _rows(f, grad, segments, attrs["T"], attrs["Tsegmentids"])
     return [f.add("UnsortedSegmentSum", rows, ids, size, T=attrs["T"], Tindices=attrs["Tidx"])]
 

@@ -1,0 +1,1 @@
+"""Graph files: MetaGraphs with their collections, and tools that rewrite a GraphDef."""
