@@ -1,0 +1,1 @@
+"""Ops that turn records into tensors."""
