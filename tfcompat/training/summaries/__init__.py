@@ -1,0 +1,1 @@
+"""Writing summaries to event files, from Python or from ops."""
