@@ -83,7 +83,9 @@ def audio(
     check_count(max_outputs=max_outputs)
     with summary_scope(name, family, values=[tensor]) as (tag, scope):
         rate = convert(sample_rate, dtypes.float32, "sample_rate")
-        return _collected("AudioSummaryV2", collections, tag, tensor, rate, max_outputs=max_outputs, name=scope)
+        return _collected(
+            "AudioSummaryV2", collections, tag, tensor, rate, max_outputs=max_outputs, name=scope
+        )
 
 
 def tensor_summary(
@@ -101,12 +103,16 @@ def tensor_summary(
     if display_name is not None:
         metadata.display_name = display_name
     with summary_scope(name, family, values=[tensor]) as (tag, scope):
-        return _collected("TensorSummaryV2", collections, tag, tensor, metadata.SerializeToString(), name=scope)
+        return _collected(
+            "TensorSummaryV2", collections, tag, tensor, metadata.SerializeToString(), name=scope
+        )
 
 
 def text(name: str, tensor: Any, collections: Any = None) -> Any:
     if tensor.dtype.base_dtype is not dtypes.string:
-        raise ValueError(f"Expected the tensor of text summary '{name}' to have dtype string, got {tensor.dtype}")
+        raise ValueError(
+            f"Expected the tensor of text summary '{name}' to have dtype string, got {tensor.dtype}"
+        )
     metadata = protos.SummaryMetadata(plugin_data={"plugin_name": "text"})
     return tensor_summary(name, tensor, collections=collections, summary_metadata=metadata)
 

@@ -10,7 +10,11 @@ export(
     api=1,
 )
 export("builders.summary", "clean_tag collect summary_scope", to="python.ops.summary_op_util")
-export("framework.protos", "Event SessionLog Summary SummaryDescription TaggedRunMetadata", to="python.summary.summary")
+export(
+    "framework.protos",
+    "Event SessionLog Summary SummaryDescription TaggedRunMetadata",
+    to="python.summary.summary",
+)
 export("formats.events", "summary_iterator", to="train python.summary.summary_iterator", api=1)
 
 _WRITER = "training.summaries.file_writer"
@@ -19,7 +23,9 @@ export(_WRITER, "FileWriter SummaryToEventTransformer", to="python.summary.write
 export(_WRITER, "FileWriterCache", to="python.summary.writer.writer_cache")
 export(_WRITER, "EventFileWriter", to="python.summary.writer.event_file_writer")
 export(_WRITER, "EventFileWriterV2", to="python.summary.writer.event_file_writer_v2")
-export(_WRITER, "SummaryWriter=FileWriter SummaryWriterCache=FileWriterCache", to="python.training.summary_io")
+export(
+    _WRITER, "SummaryWriter=FileWriter SummaryWriterCache=FileWriterCache", to="python.training.summary_io"
+)
 export("formats.events", "summary_iterator", to="python.training.summary_io")
 
 _RECORDING, _RESOURCES = "training.summaries.recording", "training.summaries.resource_writers"

@@ -53,7 +53,9 @@ def histogram(tag: bytes, values: np.ndarray) -> Any:
     ordered = ordered.astype(np.float64, copy=False)
     low, high = (ordered[0], ordered[-1]) if ordered.size else (_LARGEST, -_LARGEST)
     if not (np.isfinite(low) and np.isfinite(high)):
-        raise ValueError(f"{'Nan' if np.isnan(high) else 'Infinity'} in summary histogram for: {tag.decode()}")
+        raise ValueError(
+            f"{'Nan' if np.isnan(high) else 'Infinity'} in summary histogram for: {tag.decode()}"
+        )
     limits = _bucket_limits()
     below = np.append(np.searchsorted(ordered, limits[:-1]), ordered.size)
     counts = np.diff(below, prepend=0)
@@ -126,7 +128,9 @@ def audio(tag: bytes, batch: np.ndarray, sample_rate: float, limit: int) -> Any:
     for name, clip in _tagged(tag, b"audio", batch if batch.ndim == 3 else batch[..., None], limit):
         fields = {"sample_rate": sample_rate, "length_frames": clip.shape[0], "num_channels": clip.shape[1]}
         encoded = _wav(clip, max(round(sample_rate), 1))
-        summary.value.add(tag=name, audio={**fields, "encoded_audio_string": encoded, "content_type": "audio/wav"})
+        summary.value.add(
+            tag=name, audio={**fields, "encoded_audio_string": encoded, "content_type": "audio/wav"}
+        )
     return summary
 
 

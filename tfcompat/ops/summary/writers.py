@@ -46,12 +46,15 @@ def _write(k: Call, handle: Handle, step: Array, **what: Any) -> None:
 
 
 @_writer_op(
-    "CreateSummaryFileWriter", "logdir: string, max_queue: int32, flush_millis: int32, filename_suffix: string"
+    "CreateSummaryFileWriter",
+    "logdir: string, max_queue: int32, flush_millis: int32, filename_suffix: string",
 )
 def _create(k: Call, handle: Handle, logdir: Array, max_queue: Array, millis: Array, suffix: Array) -> None:
     with k.run.store.lock:
         if not k.holds(handle):
-            k.write(handle, EventsWriter(logdir.item(), suffix.item(), max_queue.item(), millis.item() / 1000))
+            k.write(
+                handle, EventsWriter(logdir.item(), suffix.item(), max_queue.item(), millis.item() / 1000)
+            )
 
 
 @_writer_op("FlushSummaryWriter")
@@ -112,7 +115,9 @@ def _image(
 
 
 @_writer_op(
-    "WriteAudioSummary", "step: int64, tag: string, tensor: float32, sample_rate: float32", "max_outputs: int = 3"
+    "WriteAudioSummary",
+    "step: int64, tag: string, tensor: float32, sample_rate: float32",
+    "max_outputs: int = 3",
 )
 def _audio(
     k: Call, handle: Handle, step: Array, tag: Array, tensor: Array, rate: Array, *, max_outputs: int

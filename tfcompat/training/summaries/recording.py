@@ -24,7 +24,11 @@ from tfcompat.framework.scopes import (
 )
 from tfcompat.framework.tensor import Tensor
 from tfcompat.training.global_step import get_or_create_global_step
-from tfcompat.training.summaries.resource_writers import defaults, summary_writer_initializer_op, with_defaults
+from tfcompat.training.summaries.resource_writers import (
+    defaults,
+    summary_writer_initializer_op,
+    with_defaults,
+)
 
 Scope = contextlib.AbstractContextManager[None]
 
@@ -101,7 +105,9 @@ def _when(condition: Any, write_op: Callable[[], Any]) -> Any:
     return written
 
 
-def summary_writer_function(name: str, tensor: Any, function: Callable[[str, str], Any], family: Any = None) -> Any:
+def summary_writer_function(
+    name: str, tensor: Any, function: Callable[[str, str], Any], family: Any = None
+) -> Any:
     """Calls `function(tag, scope)` to make the writing op, under the condition for recording."""
     if defaults.writer is None:
         return raw.NoOp()
@@ -109,7 +115,10 @@ def summary_writer_function(name: str, tensor: Any, function: Callable[[str, str
 
     def write_op() -> Any:
         # The tag must not take the conditional's scope.
-        with name_scope(outer and f"{outer}/"), v1.summary_scope(name, family, values=[tensor]) as (tag, scope):
+        with (
+            name_scope(outer and f"{outer}/"),
+            v1.summary_scope(name, family, values=[tensor]) as (tag, scope),
+        ):
             return function(tag, scope)
 
     with device("cpu:0"):
@@ -123,7 +132,10 @@ def _typed(op_type: str, name: str, tensor: Any, family: Any, step: Any, key: st
         return constant(False)
     handle, step, others[key] = defaults.writer._resource, _choose_step(step), _value_now(tensor)
     return summary_writer_function(
-        name, others[key], lambda tag, scope: emit(op_type, handle, step, tag=tag, name=scope, **others), family
+        name,
+        others[key],
+        lambda tag, scope: emit(op_type, handle, step, tag=tag, name=scope, **others),
+        family,
     )
 
 
@@ -134,7 +146,9 @@ def _serialized(metadata: Any) -> Any:
 
 
 def generic(name: str, tensor: Any, metadata: Any = None, family: Any = None, step: Any = None) -> Any:
-    return _typed("WriteSummary", name, tensor, family, step, "tensor", summary_metadata=_serialized(metadata))
+    return _typed(
+        "WriteSummary", name, tensor, family, step, "tensor", summary_metadata=_serialized(metadata)
+    )
 
 
 def scalar(name: str, tensor: Any, family: Any = None, step: Any = None) -> Any:
@@ -150,7 +164,9 @@ def image(
 ) -> Any:
     v1.check_count(max_images=max_images)
     color = [255, 0, 0, 255] if bad_color is None else bad_color
-    return _typed("WriteImageSummary", name, tensor, family, step, "tensor", bad_color=color, max_images=max_images)
+    return _typed(
+        "WriteImageSummary", name, tensor, family, step, "tensor", bad_color=color, max_images=max_images
+    )
 
 
 def audio(
@@ -158,7 +174,14 @@ def audio(
 ) -> Any:
     v1.check_count(max_outputs=max_outputs)
     return _typed(
-        "WriteAudioSummary", name, tensor, family, step, "tensor", sample_rate=sample_rate, max_outputs=max_outputs
+        "WriteAudioSummary",
+        name,
+        tensor,
+        family,
+        step,
+        "tensor",
+        sample_rate=sample_rate,
+        max_outputs=max_outputs,
     )
 
 
@@ -183,7 +206,9 @@ def _write(op_type: str, scope_name: str, step: Any, tensor: Any, **others: Any)
             value = tensor if callable(tensor) else _value_now(tensor)
             return _when(
                 _should_record_summaries_v2(),
-                lambda: emit(op_type, handle, step, value() if callable(value) else value, name=scope, **others),
+                lambda: emit(
+                    op_type, handle, step, value() if callable(value) else value, name=scope, **others
+                ),
             )
 
 
@@ -228,7 +253,9 @@ def _graph_bytes(param: Any) -> bytes:
 def graph(param: Any, step: Any = None, name: str | None = None) -> Any:
     """`param` is a string tensor that holds a `GraphDef`; in eager mode also a `Graph` or a `GraphDef`."""
     if not context.executing_eagerly() and not isinstance(param, Tensor):
-        raise TypeError(f"graph() needs a tf.Tensor (e.g. tf.placeholder) in graph mode, but was: {type(param)}")
+        raise TypeError(
+            f"graph() needs a tf.Tensor (e.g. tf.placeholder) in graph mode, but was: {type(param)}"
+        )
     if defaults.writer is None:
         return raw.NoOp()
     with device("cpu:0"):

@@ -144,7 +144,11 @@ def _file_opener(logdir: Any, max_queue: Any, flush_millis: Any, suffix: Any) ->
 
 
 def create_file_writer(
-    logdir: Any, max_queue: Any = None, flush_millis: Any = None, filename_suffix: Any = None, name: Any = None
+    logdir: Any,
+    max_queue: Any = None,
+    flush_millis: Any = None,
+    filename_suffix: Any = None,
+    name: Any = None,
 ) -> SummaryWriter:
     """Writers with the same `name`, by default those for the same folder, share one file."""
     if logdir is None:
@@ -156,7 +160,11 @@ def create_file_writer(
 
 
 def create_file_writer_v2(
-    logdir: Any, max_queue: Any = None, flush_millis: Any = None, filename_suffix: Any = None, name: Any = None
+    logdir: Any,
+    max_queue: Any = None,
+    flush_millis: Any = None,
+    filename_suffix: Any = None,
+    name: Any = None,
 ) -> SummaryWriter:
     """Each writer has a file of its own."""
     if logdir is None:
@@ -194,7 +202,9 @@ def flush(writer: Any = None, name: str | None = None) -> Any:
 
 def summary_writer_initializer_op() -> list[Any]:
     if context.executing_eagerly():
-        raise RuntimeError("tf.contrib.summary.summary_writer_initializer_op is only supported in graph mode.")
+        raise RuntimeError(
+            "tf.contrib.summary.summary_writer_initializer_op is only supported in graph mode."
+        )
     return get_collection(_INIT_OPS)
 
 

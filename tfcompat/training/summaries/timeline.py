@@ -41,7 +41,9 @@ class _Trace:
         self.events: list[dict[str, Any]] = []
 
     def add(self, phase: str, category: str, name: str, pid: int, tid: int, time: int, **more: Any) -> None:
-        self.events.append({"ph": phase, "cat": category, "name": name, "pid": pid, "tid": tid, "ts": time} | more)
+        self.events.append(
+            {"ph": phase, "cat": category, "name": name, "pid": pid, "tid": tid, "ts": time} | more
+        )
 
     def name_process(self, pid: int, name: str) -> None:
         self.events.append({"name": "process_name", "ph": "M", "pid": pid, "args": {"name": name}})
@@ -90,7 +92,9 @@ def _add_memory(trace: _Trace, spans: list[_Span]) -> dict[str, AllocationMaximu
         for output in span.stats.output:
             name = _tensor_name(f"{span.stats.node_name}:{output.slot}")
             held = output.tensor_description.allocation_description
-            changes.append((span.stats.all_start_micros, False, name, held.allocator_name, held.requested_bytes))
+            changes.append(
+                (span.stats.all_start_micros, False, name, held.allocator_name, held.requested_bytes)
+            )
             changes.append((max(span.end, last_use[name]), True, name, held.allocator_name, 0))
     live: dict[str, dict[str, int]] = collections.defaultdict(dict)
     maximums: dict[str, AllocationMaximum] = {}
@@ -120,7 +124,9 @@ class Timeline:
             spans += _spans(device, 2 * index + 1)
         for stats, pid, tid, op, inputs in spans:
             args = {"name": stats.node_name, "op": op} | {f"input{n}": name for n, name in enumerate(inputs)}
-            trace.add("X", "Op", op, pid, tid, stats.all_start_micros, dur=stats.all_end_rel_micros, args=args)
+            trace.add(
+                "X", "Op", op, pid, tid, stats.all_start_micros, dur=stats.all_end_rel_micros, args=args
+            )
         if show_dataflow:
             _add_arrows(trace, spans)
         return StepStatsAnalysis(trace, _add_memory(trace, spans) if show_memory else {})
