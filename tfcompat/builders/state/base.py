@@ -16,6 +16,7 @@ from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.scopes import init_scope, name_scope
 from tfcompat.framework.tensor import Tensor, TensorLike, session_for
+from tfcompat.framework.trackable.base import VARIABLE_VALUE_KEY, Trackable
 
 
 def _create_v1(
@@ -109,7 +110,7 @@ def _stored(attribute: str) -> Any:
     return property(lambda self: getattr(self, attribute))
 
 
-class Variable(TensorLike, metaclass=VariableMetaclass):
+class Variable(TensorLike, Trackable, metaclass=VariableMetaclass):
     __array_priority__ = 100
     SaveSliceInfo = options.SaveSliceInfo
 
@@ -259,6 +260,9 @@ class Variable(TensorLike, metaclass=VariableMetaclass):
             return self._scatter("ScatterNdUpdate", batch_indices(indices), updates, use_locking, None)
 
     # Saving
+
+    def _gather_saveables_for_checkpoint(self) -> dict[str, Any]:
+        return {VARIABLE_VALUE_KEY: self}
 
     def _set_save_slice_info(self, save_slice_info: options.SaveSliceInfo) -> None:
         self._save_slice_info = save_slice_info

@@ -7,12 +7,32 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from tfcompat.builders.state import store, variable_scopes
+from tfcompat.builders.state import creators, store, variable_scopes
 from tfcompat.framework import context, scopes
 from tfcompat.framework.graph_keys import GraphKeys
+from tfcompat.framework.trackable.base import Trackable
 
 
-class Template:
+class _Tracker:
+    """A variable creator that makes each variable a dependency of the innermost template that is running."""
+
+    def __init__(self, template: Template) -> None:
+        self.template = template
+
+    def __call__(self, next_creator: Callable[..., Any], **arguments: Any) -> Any:
+        made = next_creator(**arguments)
+        running = [each for each in context.local.variable_creators if isinstance(each, _Tracker)]
+        if running[-1] is self and isinstance(made, Trackable):
+            child, name = made, arguments.get("name") or ""
+            for template in [each.template for each in reversed(running)]:
+                prefix = template.variable_scope_name or ""
+                if child is not template and name.startswith(prefix) and name != prefix:
+                    template._track_trackable(child, name.removeprefix(prefix), overwrite=True)
+                    child, name = template, prefix.removesuffix("/")
+        return made
+
+
+class Template(Trackable):
     name = property(lambda self: self._name)
     func = property(lambda self: self._func)
     variable_scope = var_scope = property(lambda self: self._variable_scope)
@@ -65,7 +85,7 @@ class Template:
         trainable = scopes.get_collection_ref(GraphKeys.TRAINABLE_VARIABLES)
         count = len(trainable)
         try:
-            with opened as scope, self._store_scope():
+            with opened as scope, self._store_scope(), creators.variable_creator_scope(_Tracker(self)):
                 self._variable_scope = self._variable_scope or scope
                 result = self._func(*args, **kwargs)
         except Exception:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import io
 import itertools
 import os
 import struct
@@ -20,10 +22,15 @@ VERSION = 1
 CHUNK_BYTES = 1 << 19  # Small enough to be still in the processor's cache when its checksum is taken.
 
 
-def read_index(prefix: str) -> tuple[Any, dict[bytes, Any]]:
+def _index_bytes(prefix: str) -> bytes:
+    with files.blamed_on(f"{prefix}.index"), open(f"{prefix}.index", "rb") as file:
+        return file.read()
+
+
+def read_index(prefix: str, contents: bytes | None = None) -> tuple[Any, dict[bytes, Any]]:
     """The header, and the entries by key."""
-    path = f"{prefix}.index"
-    with files.blamed_on(path), open(path, "rb") as file:
+    path, file = f"{prefix}.index", io.BytesIO(_index_bytes(prefix) if contents is None else contents)
+    with files.blamed_on(path):
         values = dict(item for _, handle in table.read_index(file) for item in table.read_block(file, handle))
         if b"" not in values:
             raise CorruptError("it has no header")
@@ -48,9 +55,9 @@ def chunks(data: np.ndarray) -> Iterator[np.ndarray]:
 
 
 class BundleReader(reader.Reader):
-    def __init__(self, prefix: str) -> None:
+    def __init__(self, prefix: str, index: bytes) -> None:
         self.path = prefix
-        self._header, self._entries = read_index(prefix)
+        self._header, self._entries = read_index(prefix, index)
         with files.blamed_on(f"{prefix}.index"):
             named = {slices.decode_name(k): e for k, e in self._entries.items() if not k.startswith(b"\0")}
             self.tensors = {
@@ -141,3 +148,11 @@ class BundleReader(reader.Reader):
         self._compare(name, path, entry, crc.crc32c(memoryview(data)[position:], checksum))
         ends = itertools.accumulate(lengths, initial=position + 4)
         return np.array([data[start:stop] for start, stop in itertools.pairwise(ends)], object)
+
+
+# `init_from_checkpoint` opens a checkpoint once for each variable. The key is the index itself, so it is never stale.
+_parsed = functools.lru_cache(maxsize=2)(BundleReader)
+
+
+def open_bundle(prefix: str) -> BundleReader:
+    return _parsed(prefix, _index_bytes(prefix))

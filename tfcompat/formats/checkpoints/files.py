@@ -3,51 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-import errno
 import glob
 import os
 import re
 import uuid
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
+from tfcompat.formats import filesystem
 from tfcompat.formats.checkpoints.wire import CorruptError
 from tfcompat.framework import errors
-from tfcompat.framework.locations import user_location
 
-_ERRORS: dict[int | None, Any] = {
-    errno.ENOENT: errors.NotFoundError,
-    errno.EACCES: errors.PermissionDeniedError,
-    errno.EPERM: errors.PermissionDeniedError,
-    errno.EROFS: errors.PermissionDeniedError,
-    errno.EISDIR: errors.FailedPreconditionError,
-    errno.ENOTDIR: errors.FailedPreconditionError,
-    errno.EEXIST: errors.FailedPreconditionError,
-    errno.ENOSPC: errors.ResourceExhaustedError,
-    errno.EDQUOT: errors.ResourceExhaustedError,
-    errno.EFBIG: errors.ResourceExhaustedError,
-    errno.ENAMETOOLONG: errors.InvalidArgumentError,
-}
 _PART_OF_A_BUNDLE = re.compile(r"(.*)\.(index|meta|data-\d{5}-of-\d{5})", re.DOTALL)
 DATA_PATTERN = ".data-?????-of-?????"
-
-
-def as_text(path: Any) -> str:
-    if not isinstance(path, str | bytes | os.PathLike):
-        raise TypeError(f"Expected binary or unicode string, got {path!r}")
-    return os.fsdecode(path)
-
-
-def local(path: Any) -> str:
-    path = as_text(path).removeprefix("file://")
-    if scheme := re.match(r"([A-Za-z][A-Za-z0-9.]+)://", path):
-        raise errors.UnimplementedError(
-            None,
-            None,
-            f"File system scheme '{scheme[1]}' not implemented (file: '{path}')."
-            f" Copy the checkpoint to a local folder.{user_location().describe('called')}",
-        )
-    return path
 
 
 def data_file(prefix: str, shard: int, shards: int) -> str:
@@ -89,8 +57,7 @@ def blamed_on(path: str) -> Iterator[None]:
             None, None, f"Unable to read the checkpoint file {path}: {error}"
         ) from None
     except OSError as error:
-        kind = _ERRORS.get(error.errno, errors.UnknownError)
-        raise kind(None, None, f"{path}; {error.strerror or error}") from None
+        raise filesystem.os_error(error, path) from None
 
 
 def remove(path: str) -> None:

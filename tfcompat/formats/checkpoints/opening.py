@@ -6,16 +6,17 @@ import os
 from typing import Any
 
 from tfcompat.formats.checkpoints import files
-from tfcompat.formats.checkpoints.bundle import BundleReader
+from tfcompat.formats.checkpoints.bundle import open_bundle
 from tfcompat.formats.checkpoints.legacy import LegacyReader
 from tfcompat.formats.checkpoints.reader import Reader
+from tfcompat.formats.filesystem import local_path
 from tfcompat.framework import errors
 
 
 def open_checkpoint(prefix: Any) -> Reader:
-    path = files.local(prefix)
+    path = local_path(prefix)
     if os.path.exists(f"{path}.index"):
-        return BundleReader(path)
+        return open_bundle(path)
     found = files.matching(path)
     if not found:
         raise errors.NotFoundError(

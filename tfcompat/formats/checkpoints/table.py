@@ -104,7 +104,7 @@ def _unsnappy(data: memoryview) -> memoryview:
 
 def read_block(file: BinaryIO, handle: Handle) -> Iterator[tuple[bytes, memoryview]]:
     offset, size = handle
-    if offset + size + _TRAILER_BYTES > os.fstat(file.fileno()).st_size:
+    if offset + size + _TRAILER_BYTES > file.seek(0, os.SEEK_END):
         raise CorruptError("a block lies past the end of the file")
     file.seek(offset)
     stored = memoryview(file.read(size + _TRAILER_BYTES))
@@ -131,7 +131,7 @@ def read_block(file: BinaryIO, handle: Handle) -> Iterator[tuple[bytes, memoryvi
 
 def read_index(file: BinaryIO) -> list[tuple[bytes, Handle]]:
     """For each block of data, in order, a key that none in it exceeds and its handle."""
-    size = os.fstat(file.fileno()).st_size
+    size = file.seek(0, os.SEEK_END)
     if size < _FOOTER_BYTES:
         raise CorruptError("file is too short to be an sstable")
     file.seek(size - _FOOTER_BYTES)

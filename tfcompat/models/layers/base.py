@@ -22,6 +22,7 @@ from tfcompat.framework.operation import Operation
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.tensor import Tensor, TensorLike
 from tfcompat.framework.tensor_spec import TensorSpec
+from tfcompat.framework.trackable.base import Trackable
 from tfcompat.models.layers import identifiers, naming
 from tfcompat.models.layers.holder import Entry, Holder
 from tfcompat.models.layers.input_spec import InputSpec, assert_input_compatibility
@@ -78,7 +79,7 @@ def _default_initializer(name: str, dtype: dtypes.DType) -> Any:
     raise ValueError(f"An initializer for variable {name} of type {dtype.name} is required")
 
 
-class Layer(Holder):
+class Layer(Holder, Trackable):
     # The constructor arguments, kept as attributes, that `get_config` reports for a built-in layer.
     _settings: ClassVar[tuple[str, ...]] = ()
     built = False
@@ -268,6 +269,8 @@ class Layer(Holder):
             trainable = trainable and getattr(variable, "trainable", True)
         for part in variable if isinstance(variable, state.PartitionedVariable) else [variable]:
             self._track(part, trainable)
+        if isinstance(variable, Trackable):
+            self._track_trackable(variable, name, overwrite=True)
         return variable
 
     def add_variable(self, *args: Any, **kwargs: Any) -> Any:
@@ -409,7 +412,8 @@ class Layer(Holder):
             if key in _COPIED_SHALLOWLY:
                 vars(twin)[key] = copy.copy(value)
                 continue
-            for item in nest.flatten(value) if isinstance(value, list | tuple) else [value]:
+            is_container = isinstance(value, list | tuple) or key == "_self_dependencies"
+            for item in nest.flatten(value) if is_container else [value]:
                 if isinstance(item, TensorLike | Operation):
                     memo.setdefault(id(item), item)
             vars(twin)[key] = value if key == "_graph" else copy.deepcopy(value, memo)

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.formats.checkpoints import bundle_writer, files, legacy, slices
+from tfcompat.formats.checkpoints import bundle_writer, legacy, slices
 from tfcompat.formats.checkpoints.opening import open_checkpoint
 from tfcompat.formats.checkpoints.reader import Item
+from tfcompat.formats.filesystem import local_path
 from tfcompat.framework import errors, specs
 from tfcompat.framework.call import Array, Call
 from tfcompat.framework.dtypes import DType
@@ -56,7 +57,7 @@ def _save_shape(path: Spec, *inputs: Any) -> None:
 )
 def _save_v2(k: Call, prefix: Array, names: Array, parts: Array, values: list[Array], *, dtypes: Any) -> None:
     with _reporting(k):
-        bundle_writer.write(files.local(prefix.item()), _items(names, parts, values, dtypes))
+        bundle_writer.write(local_path(prefix.item()), _items(names, parts, values, dtypes))
 
 
 @op(
@@ -68,7 +69,7 @@ def _save_v2(k: Call, prefix: Array, names: Array, parts: Array, values: list[Ar
 )
 def _save_slices(k: Call, path: Array, names: Array, parts: Array, values: list[Array], *, T: Any) -> None:  # noqa: N803
     with _reporting(k):
-        legacy.write(files.local(path.item()), _items(names, parts, values, T))
+        legacy.write(local_path(path.item()), _items(names, parts, values, T))
 
 
 @op(
@@ -147,8 +148,8 @@ def _merge_shape(sources: Spec, prefix: Spec) -> None:
 )
 def _merge(k: Call, sources: Array, prefix: Array, *, delete_old_dirs: bool) -> None:
     with _reporting(k):
-        paths = [files.local(source) for source in sources]
-        bundle_writer.merge(paths, files.local(prefix.item()), delete_old_dirs)
+        paths = [local_path(source) for source in sources]
+        bundle_writer.merge(paths, local_path(prefix.item()), delete_old_dirs)
 
 
 def _scalars(*inputs: Spec) -> Shape:

@@ -9,6 +9,7 @@ from typing import Any
 
 from tfcompat.formats.checkpoints import files, slices
 from tfcompat.formats.checkpoints.opening import open_checkpoint
+from tfcompat.formats.filesystem import local_path, path_text
 from tfcompat.framework import protos, specs
 from tfcompat.framework.dtypes import DType
 from tfcompat.framework.text import as_bytes
@@ -47,8 +48,8 @@ def NewCheckpointReader(filepattern: Any) -> CheckpointReader:
 
 def checkpoint_in(ckpt_dir_or_file: Any) -> str:
     """A prefix as it is, or a folder's latest checkpoint."""
-    path = files.as_text(ckpt_dir_or_file)
-    if not os.path.isdir(files.local(path)):
+    path = path_text(ckpt_dir_or_file)
+    if not os.path.isdir(local_path(path)):
         return path
     latest = state_file.latest_checkpoint(path)
     if latest is None:

@@ -32,7 +32,7 @@ class Load(NamedTuple):
     assign: Operation | None
 
 
-def check_shape(reader: Reader, name: str, found: Shape, wanted: Shape, variable: str) -> None:
+def _check_shape(reader: Reader, name: str, found: Shape, wanted: Shape, variable: str) -> None:
     if not specs.compatible(wanted, found):
         raise errors.InvalidArgumentError(
             None,
@@ -107,7 +107,7 @@ class GraphRestore:
             if value.op.type == "Reshape":
                 _check_size(reader, load.name, shape, value.sizes)
             elif load.assign.attrs.get("validate_shape", True) and not specs.compatible(wanted, shape):
-                check_shape(
+                _check_shape(
                     reader, load.name, shape, _present_shape(session, variable, wanted), variable.op.name
                 )
         return math.prod(shape) * stored.dtype.size
@@ -153,21 +153,40 @@ def _present_shape(session: Any, variable: Tensor, declared: Shape) -> Shape:
         return declared
 
 
-def read_eagerly(reader: Reader, saveable: Any, reshape: bool = False) -> list[Any]:
-    """The tensors for `saveable.restore`, which are known to fit if it is a variable."""
-    tensors = []
+def _check_saveable(reader: Reader, saveable: Any, reshape: bool) -> int:
+    """Returns the size in bytes."""
+    total = 0
     for spec in saveable.specs:
-        value = reader.read_sealed(spec.name, spec.dtype, slices.parse(spec.slice_spec))
+        part = slices.parse(spec.slice_spec)
+        stored = reader.find(spec.name, spec.dtype, part)
+        shape = part.shape if part else stored.shape
         if reshape:
-            _check_size(reader, spec.name, value.shape, spec.tensor.sizes)
-        elif isinstance(saveable, ResourceVariableSaveable):
-            check_shape(reader, spec.name, value.shape, saveable.op.shape.sizes, saveable.op.name)
-        tensors.append(EagerTensor(value, spec.dtype.base_dtype))
-    return tensors
+            _check_size(reader, spec.name, shape, spec.tensor.sizes)
+        elif isinstance(saveable, ResourceVariableSaveable) and not saveable.op.shape.is_compatible_with(
+            shape
+        ):
+            raise ValueError(
+                f"Shapes {saveable.op.shape} and {shape} are incompatible: the variable {saveable.op.name} does"
+                f" not fit {spec.name} in {reader.path}"
+            )
+        total += math.prod(shape) * stored.dtype.size
+    return total
 
 
-def restore_eagerly(path: str, saveables: Sequence[Any], reshape: bool = False) -> None:
-    reader = open_checkpoint(path)
-    read = [read_eagerly(reader, saveable, reshape) for saveable in saveables]
-    for saveable, tensors in zip(saveables, read):
+def restore_eagerly(reader: Reader, saveables: Sequence[Any], reshape: bool = False) -> None:
+    def read(saveable: Any) -> list[EagerTensor]:
+        return [
+            EagerTensor(
+                reader.read_sealed(spec.name, None, slices.parse(spec.slice_spec)), spec.dtype.base_dtype
+            )
+            for spec in saveable.specs
+        ]
+
+    values: Iterable[list[EagerTensor]] = map(read, saveables)
+    if sum(_check_saveable(reader, saveable, reshape) for saveable in saveables) > BATCH_BYTES:
+        for spec in (spec for saveable in saveables for spec in saveable.specs):
+            reader.verify(spec.name, slices.parse(spec.slice_spec))
+    else:
+        values = list(values)
+    for saveable, tensors in zip(saveables, values):
         saveable.restore(tensors, [spec.tensor.shape for spec in saveable.specs] if reshape else None)

@@ -12,9 +12,9 @@ from tfcompat.framework.conversion import convert
 from tfcompat.framework.devices import DeviceSpec
 from tfcompat.framework.emit import raw
 from tfcompat.framework.tensor import Tensor
+from tfcompat.framework.trackable.base import VARIABLE_VALUE_KEY, Trackable
 from tfcompat.framework.trackable.saveable import SaveableObject, SaveSpec
 
-VARIABLE_VALUE_KEY = "VARIABLE_VALUE"
 _REFERENCE_OPS = ("Variable", "VariableV2", "AutoReloadVariable")
 _VARIABLE_OPS = (*_REFERENCE_OPS, "VarHandleOp", "ReadVariableOp")
 
@@ -65,7 +65,7 @@ class ResourceVariableSaveable(SaveableObject):
 
 
 def _offers_saveables(item: Any) -> bool:
-    return hasattr(item, "_gather_saveables_for_checkpoint") and not isinstance(item, state.VariableV2)
+    return isinstance(item, Trackable) and not isinstance(item, state.VariableV2)
 
 
 def _slices(parts: Any, name: str) -> Iterator[SaveableObject]:
@@ -114,6 +114,11 @@ def saveable_objects_for_op(op: Any, name: str) -> Iterator[SaveableObject]:
         yield kind(tensor, "", name)
 
 
+def variable_name(variable: Any) -> str:
+    """The key under which a Saver stores the variable, or the whole that it is a part of."""
+    return variable._save_slice_info.full_name if variable._save_slice_info else variable._shared_name
+
+
 def _named(item: Any, as_tensor: bool) -> tuple[str, Any]:
     if isinstance(item, SaveableObject) or isinstance(item, state.PartitionedVariable):
         return item.name, item
@@ -135,7 +140,7 @@ def _flattened(items: Any) -> Iterator[Any]:
     for item in items:
         if isinstance(item, list | tuple):
             yield from _flattened(item)
-        elif _offers_saveables(item) and not isinstance(item, state.PartitionedVariable):
+        elif _offers_saveables(item):
             factories = item._gather_saveables_for_checkpoint().values()
             yield from (factory() if callable(factory) else factory for factory in factories)
         else:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,14 @@ import numpy as np
 from tfcompat.builders import state
 from tfcompat.builders.state.options import prepend_scope, strip_scope
 from tfcompat.formats.checkpoints import files
+from tfcompat.formats.checkpoints.opening import open_checkpoint
+from tfcompat.formats.filesystem import local_path, path_text
 from tfcompat.framework import context, errors, protos, scopes
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.framework.locations import user_location
 from tfcompat.framework.tensor import is_tensor
-from tfcompat.training.checkpoints import restoring, saveables, state_file
+from tfcompat.training.checkpoints import object_graph, restoring, saveables, state_file
 from tfcompat.training.checkpoints.builder import V2, BulkSaverBuilder
 
 _log = logging.getLogger("tensorflow")
@@ -214,7 +217,7 @@ class Saver:
             raise TypeError(f"'sess' must be a Session; {sess}")
         if latest_filename is not None and os.path.dirname(latest_filename):
             raise ValueError("'latest_filename' must not contain path components")
-        prefix = files.as_text(save_path)
+        prefix = path_text(save_path)
         if global_step is not None:
             prefix += f"-{step_number(global_step, sess):{'08d' if self._pad_step_number else 'd'}}"
         elif os.path.basename(prefix) == (latest_filename or "checkpoint") and not self._sharded:
@@ -248,7 +251,7 @@ class Saver:
             self._builder.save_op(prefix, saveables.validate_and_slice_inputs(self._var_list))
             return prefix
         except (errors.FailedPreconditionError, errors.NotFoundError) as error:
-            if not os.path.isdir(os.path.dirname(files.local(prefix)) or "."):
+            if not os.path.isdir(os.path.dirname(local_path(prefix)) or "."):
                 raise ValueError(f"Parent directory of {prefix} doesn't exist, can't save.") from error
             raise
 
@@ -285,25 +288,49 @@ class Saver:
             return
         if save_path is None:
             raise ValueError("Can't load save_path when it is None.")
-        path = files.as_text(save_path)
+        path = path_text(save_path)
         if not state_file.checkpoint_exists(path):
-            hint = files.prefix_hint(files.local(path))
+            hint = files.prefix_hint(local_path(path))
             raise ValueError(f"The passed save_path is not a valid checkpoint: {path}{hint and f'.{hint}'}")
         _log.info("Restoring parameters from %s", path)
         try:
-            self._restore(sess, path)
+            self._reader_of(sess, path)._restore(sess, path)
         except errors.OpError as error:
             cause = _MISFITS.get(type(error))
             summary = "Restoring from checkpoint failed" + (f", most likely due to {cause}" if cause else "")
             message = f"{summary}.\n{error.message}{user_location().describe('called')}"
             raise type(error)(None, error.op, message) from None  # type: ignore[call-arg]
 
+    def _reader_of(self, sess: Any, path: str) -> Saver:
+        """This saver, or for an object checkpoint one that asks for the same variables by that one's keys."""
+        reader = open_checkpoint(path)
+        keys = object_graph.keys_by_full_name(reader)
+        if not keys:
+            return self
+        if self._object_saver is None or self._object_saver[0] != keys or context.executing_eagerly():
+            with contextlib.nullcontext() if context.executing_eagerly() else sess.graph.as_default():
+                named = self._var_list or all_saveable_objects()
+                named = named if isinstance(named, Mapping) else saveables.op_list_to_dict(named)
+                if named.keys() <= reader.tensors.keys():
+                    return self
+                if absent := sorted(named.keys() - keys.keys()):
+                    raise errors.NotFoundError(
+                        None,
+                        None,
+                        f"Could not find some variables in the object-based checkpoint {path}: {absent}."
+                        f" tf.train.Checkpoint restores it whatever the names are. It has {sorted(keys)}",
+                    )
+                self._object_saver = (
+                    keys,
+                    Saver({keys[name]: each for name, each in named.items()}, self._reshape),
+                )
+        return self._object_saver[1]
+
     def _restore(self, sess: Any, path: str) -> None:
         if context.executing_eagerly():
             self._has_nothing_to_save()
-            restoring.restore_eagerly(
-                path, saveables.validate_and_slice_inputs(self._var_list), self._reshape
-            )
+            found = saveables.validate_and_slice_inputs(self._var_list)
+            restoring.restore_eagerly(open_checkpoint(path), found, self._reshape)
             return
         if not self._is_built:
             raise RuntimeError("`build()` should be called before restore if defer_build==True")

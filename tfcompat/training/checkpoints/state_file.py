@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tfcompat.formats.checkpoints import files
+from tfcompat.formats.filesystem import local_path, path_text
 from tfcompat.framework import protos
 
 _log = logging.getLogger("tensorflow")
@@ -17,7 +18,7 @@ _V2 = 2
 
 
 def state_path(save_dir: Any, latest_filename: Any) -> str:
-    return os.path.join(files.as_text(save_dir), "checkpoint" if latest_filename is None else latest_filename)
+    return os.path.join(path_text(save_dir), "checkpoint" if latest_filename is None else latest_filename)
 
 
 def _is_absolute(path: str) -> bool:
@@ -32,8 +33,8 @@ def generate_checkpoint_state_proto(
     last_preserved_timestamp: float | None = None,
 ) -> Any:
     """With a relative `save_dir`, relative paths are rewritten to start from it."""
-    save_dir, latest = files.as_text(save_dir), files.as_text(model_checkpoint_path)
-    paths = [files.as_text(path) for path in all_model_checkpoint_paths or ()]
+    save_dir, latest = path_text(save_dir), path_text(model_checkpoint_path)
+    paths = [path_text(path) for path in all_model_checkpoint_paths or ()]
     if paths[-1:] != [latest]:
         paths.append(latest)
     if all_model_checkpoint_timestamps and len(all_model_checkpoint_timestamps) != len(paths):
@@ -63,7 +64,7 @@ def update_checkpoint_state_internal(
     from google.protobuf import text_format
 
     target = state_path(save_dir, latest_filename)
-    *paths, latest = map(files.as_text, [*(all_model_checkpoint_paths or ()), model_checkpoint_path])
+    *paths, latest = map(path_text, [*(all_model_checkpoint_paths or ()), model_checkpoint_path])
     if target == latest:
         raise RuntimeError(
             f"Save path '{latest}' conflicts with path used for checkpoint state. Please use a different save path."
@@ -75,7 +76,7 @@ def update_checkpoint_state_internal(
     state = generate_checkpoint_state_proto(
         save_dir, latest, paths, all_model_checkpoint_timestamps, last_preserved_timestamp
     )
-    with files.replacing(files.local(target)) as file:
+    with files.replacing(local_path(target)) as file:
         file.write(text_format.MessageToString(state, as_utf8=False).encode())
 
 
@@ -116,8 +117,8 @@ def _read_state(path: str) -> Any:
 
 def get_checkpoint_state(checkpoint_dir: Any, latest_filename: str | None = None) -> Any:
     """The CheckpointState, with paths that can be opened from here, or None."""
-    folder = files.as_text(checkpoint_dir)
-    path = files.local(state_path(folder, latest_filename))
+    folder = path_text(checkpoint_dir)
+    path = local_path(state_path(folder, latest_filename))
     state = _read_state(path)
     if state is None:
         return None
@@ -157,7 +158,7 @@ def latest_checkpoint(checkpoint_dir: Any, latest_filename: str | None = None) -
 
 
 def _main_files(prefix: Any) -> list[str]:
-    path = files.local(prefix)
+    path = local_path(prefix)
     return files.matching(f"{path}.index") or files.matching(path)
 
 
@@ -172,13 +173,13 @@ def get_checkpoint_mtimes(checkpoint_prefixes: Iterable[Any]) -> list[float]:
 
 def meta_graph_filename(checkpoint_filename: Any, meta_graph_suffix: str = "meta") -> str:
     """The shards of a V1 checkpoint share one meta graph."""
-    return f"{re.sub(r'-[0-9?]+-of-[0-9]+$', '', files.as_text(checkpoint_filename))}.{meta_graph_suffix}"
+    return f"{re.sub(r'-[0-9?]+-of-[0-9]+$', '', path_text(checkpoint_filename))}.{meta_graph_suffix}"
 
 
 def remove_checkpoint(
     checkpoint_prefix: Any, checkpoint_format_version: int = _V2, meta_graph_suffix: str = "meta"
 ) -> None:
-    prefix = files.local(checkpoint_prefix)
+    prefix = local_path(checkpoint_prefix)
     if checkpoint_format_version == _V2:
         # The index goes first, so that a half-removed checkpoint is not found.
         paths: Sequence[str] = [f"{prefix}.index", *files.with_ending(prefix, files.DATA_PATTERN)]

@@ -9,8 +9,10 @@ from typing import Any
 
 from tfcompat.builders import array, control, math, state
 from tfcompat.framework.indexed_slices import IndexedSlices
-from tfcompat.framework.locations import unsupported
 from tfcompat.framework.scopes import colocate_with, control_dependencies, name_scope
+from tfcompat.training.checkpoints.initializing import parts_of
+from tfcompat.training.checkpoints.saveables import op_list_to_dict
+from tfcompat.training.checkpoints.saver import Saver
 from tfcompat.training.moving_averages import ExponentialMovingAverage
 from tfcompat.training.optimizers.base import Optimizer
 from tfcompat.training.slots import base_name
@@ -29,6 +31,9 @@ class _Wrapper(Optimizer):
 
     def get_slot_names(self) -> list[str]:
         return self._opt.get_slot_names()
+
+    def _create_or_restore_slot_variable(self, *args: Any, **kwargs: Any) -> None:
+        self._opt._create_or_restore_slot_variable(*args, **kwargs)
 
 
 class MovingAverageOptimizer(_Wrapper):
@@ -55,12 +60,29 @@ class MovingAverageOptimizer(_Wrapper):
         with control_dependencies([step] if self._sequential_update else []):
             averaging = self._ema.apply(updated)
         for var in updated:
-            own, average = base_name(var), self._ema.average_name(var)
+            own, average = base_name(var), base_name(self._ema.average(var))
             self._swapped_variable_name_map.update({own: average, average: own})
         return control.group(step, averaging, name="train_with_avg")
 
     def swapping_saver(self, var_list: Any = None, name: str = "swapping_saver", **kwargs: Any) -> Any:
-        raise unsupported("MovingAverageOptimizer.swapping_saver")
+        """A Saver that stores each average under its variable's name, and each variable under its average's."""
+        if not self._swapped_variable_name_map:
+            raise RuntimeError("Must call apply_gradients or minimize before creating the swapping_saver")
+        if not isinstance(var_list, Mapping):
+            var_list = op_list_to_dict(state.global_variables() if var_list is None else var_list, False)
+        parts = {key: parts_of(value) for key, value in var_list.items()}
+        by_name = {base_name(part): part for each in parts.values() for part in each}
+
+        def partner(part: Any) -> Any:
+            other = self._swapped_variable_name_map.get(base_name(part), base_name(part))
+            if other not in by_name:
+                raise ValueError(f"Variable to swap {base_name(part)} is in var_list, but {other} is not.")
+            return by_name[other]
+
+        swapped = {key: [partner(part) for part in each] for key, each in parts.items()}
+        return Saver(
+            {k: v if v[0]._save_slice_info else v[0] for k, v in swapped.items()}, name=name, **kwargs
+        )
 
 
 class VariableClippingOptimizer(_Wrapper):

@@ -23,6 +23,7 @@ from tfcompat.framework.scopes import (
     name_scope,
 )
 from tfcompat.framework.tensor import Tensor
+from tfcompat.framework.trackable.base import Trackable, TrackableReference
 from tfcompat.training import slots, strategy
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -78,7 +79,7 @@ def _as_gradient(grad: Any) -> Any:
     return converted
 
 
-class Optimizer:
+class Optimizer(Trackable):
     GATE_NONE, GATE_OP, GATE_GRAPH = 0, 1, 2
 
     def __init__(self, use_locking: bool, name: str) -> None:
@@ -291,6 +292,7 @@ class Optimizer:
         held, key = self._slot_dict(slot_name), _var_key(var)
         if key not in held:
             held[key] = create(var, *args)
+            self._handle_deferred_dependencies((slot_name, key), held[key])
         return held[key]
 
     def _get_or_make_slot(self, var: Any, val: Any, slot_name: str, op_name: str) -> Any:
@@ -316,6 +318,7 @@ class Optimizer:
                     trainable=False,
                     use_resource=state.is_resource_variable(colocate_with),
                 )
+            self._handle_deferred_dependencies(name, self._non_slot_dict[key])
         return self._non_slot_dict[key]
 
     def _get_non_slot_variable(self, name: str, graph: Any = None) -> Any:
@@ -323,6 +326,35 @@ class Optimizer:
 
     def _non_slot_variables(self) -> Iterable[Any]:
         return self._non_slot_dict.values()
+
+    # Object checkpoints
+
+    @property
+    def _checkpoint_dependencies(self) -> list[TrackableReference]:
+        """An optimizer may serve several graphs; a checkpoint holds the variables of the default one."""
+        here = None if context.executing_eagerly() else get_default_graph()
+        own = {name: v for (name, graph), v in getattr(self, "_non_slot_dict", {}).items() if graph is here}
+        return super()._checkpoint_dependencies + [
+            TrackableReference(name, own[name]) for name in sorted(own)
+        ]
+
+    def _lookup_dependency(self, name: str) -> Any:
+        return dict(self._checkpoint_dependencies).get(name)
+
+    def _create_or_restore_slot_variable(
+        self, slot_variable_position: Any, slot_name: str, variable: Any
+    ) -> None:
+        """In a graph a slot waits until it is needed, since making it here would add nodes."""
+        slot, stored = self.get_slot(variable, slot_name), slot_variable_position.variable_spec()
+        if slot is None and stored is not None and context.executing_eagerly():
+            slot = self._get_or_make_slot(
+                variable, array.zeros(stored.shape, stored.dtype), slot_name, self._name
+            )
+        if slot is None:
+            waiting = self._deferred_dependencies.setdefault((slot_name, _var_key(variable)), [])
+            waiting.append(slot_variable_position)
+        else:
+            slot_variable_position.restore(slot)
 
 
 def _count_step(global_step: Any, name: str) -> Any:

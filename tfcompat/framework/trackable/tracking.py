@@ -1,0 +1,31 @@
+"""Objects whose attributes are their dependencies."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfcompat.framework.trackable.base import BOOKKEEPING, Trackable
+from tfcompat.framework.trackable.containers import NoDependency, sticky_attribute_assignment
+
+
+class AutoTrackable(Trackable):
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._self_setattr_tracking and name not in BOOKKEEPING:
+            if (
+                vars(self).get(name, self) is not value
+            ):  # `self.items += [...]` assigns what is already there.
+                value = sticky_attribute_assignment(self, name, value)
+        elif type(value) is NoDependency:
+            value = value.value
+        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delete_tracking(self, name)
+        super().__delattr__(name)
+
+    def _no_dependency(self, value: Any) -> Any:
+        return NoDependency(value)
+
+
+def delete_tracking(obj: Trackable, name: str) -> None:
+    obj._unconditional_dependency_names.pop(name, None)

@@ -1,0 +1,68 @@
+"""`tf.train.CheckpointManager`, which numbers a folder's checkpoints and removes the old ones."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import Any
+
+from tfcompat.formats.filesystem import path_text
+from tfcompat.framework import context
+from tfcompat.training.checkpoints import state_file
+from tfcompat.training.checkpoints.saver import step_number
+
+
+class CheckpointManager:
+    def __init__(
+        self,
+        checkpoint: Any,
+        directory: Any,
+        max_to_keep: int | None,
+        keep_checkpoint_every_n_hours: float | None = None,
+        checkpoint_name: str = "ckpt",
+    ) -> None:
+        if max_to_keep is not None and max_to_keep <= 0:
+            raise ValueError(f"Expected a positive integer or `None` for `max_to_keep`, got {max_to_keep}.")
+        self._checkpoint, self._directory = checkpoint, path_text(directory)
+        self._max_to_keep, self._keep_checkpoint_every_n_hours = max_to_keep, keep_checkpoint_every_n_hours
+        self._prefix = os.path.join(self._directory, checkpoint_name)
+        now, state = time.time(), state_file.get_checkpoint_state(directory)
+        self._latest_checkpoint = state.model_checkpoint_path if state else None
+        # Checkpoints up to this time stay for good.
+        self._last_preserved_timestamp = min(state.last_preserved_timestamp, now) if state else now - 1.0
+        recorded = (
+            zip(state.all_model_checkpoint_paths, state.all_model_checkpoint_timestamps) if state else ()
+        )
+        self._active = {
+            path: min(at, now) for path, at in recorded if min(at, now) > self._last_preserved_timestamp
+        }
+
+    checkpoint = property(lambda self: self._checkpoint)
+    directory = property(lambda self: self._directory)
+    latest_checkpoint = property(lambda self: self._latest_checkpoint)
+
+    @property
+    def checkpoints(self) -> list[str]:
+        """Those that may still be removed, oldest first."""
+        return list(self._active)
+
+    def save(self, checkpoint_number: Any = None) -> str:
+        number = self._checkpoint._count_save(None)
+        if checkpoint_number is not None:
+            number = step_number(checkpoint_number, context.get_default_session())
+        path = self._checkpoint.write(f"{self._prefix}-{number}")
+        active = {**{old: at for old, at in self._active.items() if old != path}, path: time.time()}
+        preserved, expired, hours = self._last_preserved_timestamp, [], self._keep_checkpoint_every_n_hours
+        for old in list(active)[: -self._max_to_keep] if self._max_to_keep else ():
+            saved_at = active.pop(old)
+            if hours and saved_at - hours * 3600 >= preserved:
+                preserved = saved_at
+            else:
+                expired.append(old)
+        state_file.update_checkpoint_state_internal(
+            self._directory, path, list(active), None, True, list(active.values()), preserved
+        )
+        self._active, self._last_preserved_timestamp, self._latest_checkpoint = active, preserved, path
+        for old in expired:  # Only now that the state file no longer names them.
+            state_file.remove_checkpoint(old)
+        return path
