@@ -13,7 +13,7 @@ from tfcompat.namespaces import finder as _finder
 from tfcompat.namespaces import modules as _modules
 from tfcompat.namespaces.finder import install as install
 
-_OWN_FUNCTIONS = {"explain": "tfcompat.runtime.explain"}
+_OWN_FUNCTIONS = {"explain": "tfcompat.runtime.explain", "register_op": "tfcompat.builders.custom_ops"}
 
 _finder.serve()
 

@@ -20,7 +20,7 @@ def snake_case(op_type: str) -> str:
     return f"_{name}" if keyword.iskeyword(name) else name
 
 
-def _function(op_def: OpDef, name: str, by_keyword: bool) -> Callable[..., Any]:
+def op_function(op_def: OpDef, name: str, by_keyword: bool) -> Callable[..., Any]:
     inferred = {attr for argument in op_def.inputs for attr in (argument.type_attr, argument.count_attr)}
     attrs: list[Any] = sorted(
         (a for a in op_def.attrs.values() if a.name not in inferred), key=lambda a: a.default is not REQUIRED
@@ -51,12 +51,12 @@ def _function(op_def: OpDef, name: str, by_keyword: bool) -> Callable[..., Any]:
 
 @functools.cache
 def _by_type() -> dict[str, Callable[..., Any]]:
-    return {name: _function(op_def, name, True) for name, op_def in OPS.items() if _is_plain(op_def)}
+    return {name: op_function(op_def, name, True) for name, op_def in OPS.items() if _is_plain(op_def)}
 
 
 @functools.cache
 def _by_snake_case() -> dict[str, Callable[..., Any]]:
-    functions = {snake_case(n): _function(d, snake_case(n), False) for n, d in OPS.items() if _is_plain(d)}
+    functions = {snake_case(n): op_function(d, snake_case(n), False) for n, d in OPS.items() if _is_plain(d)}
     # Before 1.6, an op that had a hand-written wrapper was spelled with an underscore.
     return {f"_{name.lstrip('_')}": function for name, function in functions.items()} | functions
 

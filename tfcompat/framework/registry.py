@@ -16,7 +16,7 @@ from tfcompat.framework.signatures import Argument, Attr
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _wanted_attrs(function: Callable[..., Any] | None) -> tuple[str, ...]:
+def wanted_attrs(function: Callable[..., Any] | None) -> tuple[str, ...]:
     """A rule or kernel asks for attrs by naming them as keyword-only parameters."""
     code = getattr(function, "__code__", None)
     return code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount] if code else ()
@@ -46,7 +46,7 @@ class OpDef:
     cpu_options: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.kernel_attrs, self.shape_attrs = _wanted_attrs(self.kernel), _wanted_attrs(self.shape)
+        self.kernel_attrs, self.shape_attrs = wanted_attrs(self.kernel), wanted_attrs(self.shape)
         self.has_one_output = len(self.outputs) == 1 and not self.outputs[0].is_list
         self.has_list_input = any(argument.is_list for argument in self.inputs)
 

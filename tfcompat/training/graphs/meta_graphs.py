@@ -7,6 +7,7 @@ from typing import Any
 from tfcompat.framework import context, protos
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.graph_keys import GraphKeys
+from tfcompat.training.checkpoints.saver import Saver
 from tfcompat.training.graphs import scoped
 
 _NOT_EAGER = (
@@ -55,14 +56,12 @@ def import_with_return_elements(
     return_elements: Any = None,
     **kwargs: Any,
 ) -> tuple[Any, Any]:
-    from tfcompat.training.checkpoints.saver import Saver  # Which exports through this module.
-
     if context.executing_eagerly():
         raise RuntimeError(_NOT_EAGER)
     is_proto = isinstance(meta_graph_or_file, protos.MetaGraphDef)
     meta = meta_graph_or_file if is_proto else scoped.read_meta_graph_file(meta_graph_or_file)
-    graph, name = kwargs.get("graph") or get_default_graph(), (import_scope or "").rstrip("/")
-    scope = graph.unique_name(name, mark_as_used=False) if name else graph.get_name_scope()
+    graph = kwargs.get("graph") or get_default_graph()
+    scope = scoped.scope_of_import(graph, import_scope)
     _, elements = scoped.import_scoped_meta_graph_with_return_elements(
         meta, clear_devices, import_scope=import_scope, return_elements=return_elements, **kwargs
     )
@@ -76,5 +75,5 @@ def import_with_return_elements(
 def import_meta_graph(
     meta_graph_or_file: Any, clear_devices: bool = False, import_scope: str | None = None, **kwargs: Any
 ) -> Any:
-    """Adds the graph and its collections to the default graph. Returns its Saver, or None if it needs none."""
+    """Adds the graph and its collections to the default graph. Returns its Saver, if it needs one."""
     return import_with_return_elements(meta_graph_or_file, clear_devices, import_scope, **kwargs)[0]

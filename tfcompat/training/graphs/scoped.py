@@ -207,6 +207,12 @@ def _check_bound(meta_graph_def: Any, key: str | None, input_map: Any) -> None:
             )
 
 
+def scope_of_import(graph: Graph, import_scope: str | None) -> str:
+    """The full name of the scope that the next import under `import_scope` will get."""
+    name = (import_scope or "").rstrip("/")
+    return graph.unique_name(name, mark_as_used=False) if name else graph.get_name_scope()
+
+
 def _every_collection(key: str) -> bool:
     return True
 
@@ -233,7 +239,7 @@ def import_scoped_meta_graph_with_return_elements(
         clear_devices_of(graph_def)
     with graph.as_default():
         name = (import_scope or "").rstrip("/")
-        scope = graph.unique_name(name, mark_as_used=False).rstrip("/") if name else graph.get_name_scope()
+        scope = scope_of_import(graph, name)
         elements = import_graph_def(
             graph_def,
             input_map,

@@ -1,0 +1,1 @@
+"""contrib.session_bundle: the serving format that came before SavedModel."""

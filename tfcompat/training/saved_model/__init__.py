@@ -1,0 +1,1 @@
+"""TensorFlow 1's SavedModel: tagged MetaGraphs with one checkpoint and their assets."""
