@@ -35,6 +35,7 @@ class Body:
         # A gradient's body stands beside the `forward` body, whose tensors it gets through `recall`.
         self.forward: Body | None = None
         self.recall: Callable[[Tensor], Tensor]
+        self.stateless_plan: Any = None  # Kept by the runtime for a dataset's function.
         self._exported: dict[Any, Any] = {}
 
     @property
@@ -67,6 +68,8 @@ class Body:
     def adopt(self, tensor: Tensor) -> Tensor:
         """The tensor that ops of this body use to get `tensor`'s value."""
         if isinstance(tensor, EagerTensor):
+            if tensor.dtype in (dtypes.resource, dtypes.variant):
+                return self.add("EagerValue", [], "captured", tensor=tensor, dtype=tensor.dtype).outputs[0]
             return self.add_constant(tensor.value, tensor.dtype)
         home = tensor.op.body
         if home is self:

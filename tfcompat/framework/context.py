@@ -18,6 +18,8 @@ class Process:
     graph: Any = None
     # Runs one op at once; the runtime sets it.
     execute: Callable[..., list[Any]]
+    # Makes, from a store, what runs the functions of one dataset iterator; the runtime sets it.
+    functions: Callable[[Any], Any]
 
 
 class Local(threading.local):

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfcompat.framework import dtypes
-from tfcompat.framework.composite import TypeSpec
+from tfcompat.framework.composite import BatchableTypeSpec, TypeSpec
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.tensor import EagerTensor, Tensor
 
 
-class TensorSpec(TypeSpec):
+class TensorSpec(BatchableTypeSpec):
     def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
         self.shape, self.dtype, self.name = TensorShape(shape), dtypes.as_dtype(dtype), name
 
@@ -49,6 +49,25 @@ class TensorSpec(TypeSpec):
 
     def _from_components(self, components: Tensor) -> Tensor:
         return components
+
+    def _from_compatible_tensor_list(self, tensor_list: list[Any]) -> Tensor:
+        (tensor,) = tensor_list
+        tensor.set_shape(self.shape)
+        return tensor
+
+    def _batch(self, batch_size: int | None) -> TensorSpec:
+        return TensorSpec(TensorShape([batch_size]).concatenate(self.shape), self.dtype)
+
+    def _unbatch(self) -> TensorSpec:
+        if self.shape.ndims == 0:
+            raise ValueError("Unbatching a tensor is only supported for rank >= 1")
+        return TensorSpec(self.shape[1:], self.dtype)
+
+    def _to_legacy_output_types(self) -> dtypes.DType:
+        return self.dtype
+
+    def _to_legacy_output_shapes(self) -> TensorShape:
+        return self.shape
 
     def __repr__(self) -> str:
         return f"TensorSpec(shape={self.shape}, dtype={self.dtype!r}, name={self.name!r})"

@@ -21,6 +21,17 @@ def _const(k: Call, *, value: np.ndarray) -> Array:
 
 
 @op(
+    "EagerValue",
+    "-> output: dtype",
+    "tensor: object; dtype: type",
+    shape=lambda *, tensor: Spec(tensor.dtype, tensor.sizes, content=tensor.content),
+)
+def _eager_value(k: Call, *, tensor: Any) -> Any:
+    """A handle or a variant from eager mode, which no constant can hold."""
+    return tensor.value
+
+
+@op(
     "Placeholder",
     "-> output: dtype",
     "dtype: type; shape: shape = None",

@@ -16,6 +16,7 @@ EXECUTABLES_KEPT = 64  # For each segment.
 LIGHT_OPS = 6  # A segment this small is interpreted until it proves to be in a loop.
 LIGHT_USES = 2
 INITIALISER_USES = 20
+FUNCTION_USES = 512  # The elements that a dataset's function is interpreted for.
 
 # Rough costs in microseconds.
 _COMPILE, _COMPILE_PER_OP, _INTERPRET_PER_OP, _INTERPRET_PER_ELEMENT = 50_000, 3_000, 8, 0.001

@@ -53,6 +53,7 @@ class CompiledSegment(Segment):
     """Steps that become one jitted function for each set of shapes that is used often enough."""
 
     is_compiled = True
+    _never_compiles = False
 
     def __init__(
         self, stage: staging.Stage, outputs: list[Tensor], program: Program, demands: Demands
@@ -105,10 +106,14 @@ class CompiledSegment(Segment):
             return policy.INITIALISER_USES
         return policy.LIGHT_USES if len(work) <= policy.LIGHT_OPS else 0
 
+    def be_patient(self, runs: int) -> None:
+        if not self._needs_jax and not any(step.op.type == "While" for step in self.steps):
+            self._patience, self._never_compiles = runs, self._work <= policy.LIGHT_OPS
+
     def run(self, run: Run, values: dict[Any, Any]) -> None:
         if self.replacement is not None:
             return self.replacement.run_in(run, values)
-        if policy.compile_mode == "never":
+        if policy.compile_mode == "never" or (self._never_compiles and policy.compile_mode == "auto"):
             return super().run(run, values)
         leaves: list[Array] = []
         signature: list[Any] = []
@@ -259,6 +264,12 @@ class Program:
         results = HostCall(None).evaluate(step, [self.constants[t] for t in step.inputs])  # type: ignore[arg-type]
         self.constants.update(zip(step.outputs, results or (), strict=True))
         return True
+
+    def be_patient(self, runs: int) -> None:
+        """Puts off compiling for this many runs, and for good where a compiled call would cost more."""
+        for segment in self.segments:
+            if isinstance(segment, CompiledSegment):
+                segment.be_patient(runs)
 
     def run_in(self, run: Run, values: dict[Any, Any]) -> None:
         values.update(self._first_values)

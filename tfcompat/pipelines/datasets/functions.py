@@ -1,0 +1,45 @@
+"""Builds the user's function of an element as a body."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tfcompat.builders.control.defun import function_body
+from tfcompat.framework.tensor_spec import TensorSpec
+from tfcompat.pipelines.datasets import nest, structure
+
+
+class Function:
+    """`func` gets the items of a plain tuple as separate arguments. A list that it returns is a tuple."""
+
+    def __init__(self, func: Callable[..., Any], input_spec: Any, caller: str) -> None:
+        with function_body(caller.replace(".", "_")) as body:
+            flat = structure.get_flat_tensor_specs(input_spec)
+            parameters = [body.add_parameter(spec.dtype, spec.shape.sizes) for spec in flat]
+            element = structure.from_compatible_tensor_list(input_spec, parameters)
+            result = func(*element) if type(element) is tuple else func(element)
+            result = tuple(result) if isinstance(result, list) else result
+            try:
+                result = structure.normalize_element(result)
+            except (TypeError, ValueError) as error:
+                raise TypeError(f"Unsupported return value from function passed to {caller}(): {result!r}. {error}") from None
+            self.output_spec = structure.type_spec_from_value(result)
+            body.results = [body.adopt(x) for x in structure.to_tensor_list(self.output_spec, result)]
+        body.result_count = len(body.results)
+        self.body, self.captured = body, list(body.captured)
+
+    def returns_scalar(self, dtype: Any) -> bool:
+        return isinstance(self.output_spec, TensorSpec) and self.output_spec.is_compatible_with(TensorSpec([], dtype))
+
+
+def stateful_function(
+    func: Callable[..., Any], state_spec: Any, element_spec: Any, caller: str, new_state: Callable[[Any], Any] = lambda s: s
+) -> tuple[Function, Any]:
+    """Builds `func(state, element)` again, with looser shapes, until the state fits its own result."""
+    while True:
+        function = Function(func, (state_spec, element_spec), caller)
+        looser = structure.common_spec(state_spec, new_state(function.output_spec), "The initial state and the new state")
+        if nest.flatten(looser) == nest.flatten(state_spec):
+            return function, state_spec
+        state_spec = looser

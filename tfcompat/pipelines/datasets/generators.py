@@ -1,0 +1,41 @@
+"""Turns what a Python generator yields into elements."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tfcompat.framework import dtypes, specs
+from tfcompat.framework.arrays import string_array
+from tfcompat.framework.shapes import as_shape
+from tfcompat.framework.tensor_spec import TensorSpec
+from tfcompat.pipelines.datasets import nest
+
+
+def generated_spec(output_types: Any, output_shapes: Any) -> Any:
+    if output_shapes is None:
+        return nest.map_structure(lambda dtype: TensorSpec(None, dtype), output_types)
+    return nest.map_structure_up_to(output_types, lambda x, dtype: TensorSpec(as_shape(x), dtype), output_shapes, output_types)
+
+
+def _component(value: Any, spec: TensorSpec) -> np.ndarray:
+    try:
+        # A copy, since generators often fill the same array again.
+        array = string_array(value) if spec.dtype is dtypes.string else np.array(value, spec.dtype.numpy)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TypeError(
+            f"`generator` yielded an element that could not be converted to the expected type {spec.dtype.name}:"
+            f" {value!r:.200} ({error})"
+        ) from None
+    if not specs.compatible(spec.shape.sizes, array.shape):
+        raise ValueError(f"`generator` yielded an element of shape {array.shape} where an element of shape {spec.shape} was expected.")
+    return array
+
+
+def to_element(element_spec: Any, value: Any) -> tuple[np.ndarray, ...]:
+    try:
+        parts = nest.flatten_up_to(element_spec, value)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"`generator` yielded an element that did not match the expected structure. {error}") from None
+    return tuple(map(_component, parts, nest.flatten(element_spec)))
