@@ -33,5 +33,7 @@ def chunks(file: Any, path: Any, compression: str = "") -> Generator[bytes, None
         except OSError as error:
             raise filesystem.os_error(error, path) from None
         except zlib.error as error:
-            message = f"{filesystem.path_text(path)} is not valid {compression} data after {read} bytes ({error})"
+            message = (
+                f"{filesystem.path_text(path)} is not valid {compression} data after {read} bytes ({error})"
+            )
             raise errors.DataLossError(None, None, message) from None

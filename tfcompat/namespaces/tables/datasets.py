@@ -40,7 +40,9 @@ for _name in ("TextLineDataset", "TFRecordDataset", "FixedLengthRecordDataset"):
     _versioned("readers", _name, "data", "python.data.ops.readers")
 
 _ours("iterators", "Iterator", "data", api=1)
-_ours("iterators", "Iterator IteratorV2 GLOBAL_ITERATORS get_next_as_optional", "python.data.ops.iterator_ops")
+_ours(
+    "iterators", "Iterator IteratorV2 GLOBAL_ITERATORS get_next_as_optional", "python.data.ops.iterator_ops"
+)
 _ours("iterators", "Optional get_next_as_optional", _EXPERIMENTAL)
 _ours("iterators", "Optional get_next_as_optional", "contrib.data", api=1)
 _ours("iterators", "Optional OptionalSpec", "python.data.ops.optional_ops")
@@ -97,9 +99,18 @@ for _home, _names in {
     _experimental("transforms", _names, _home)
 _experimental("transforms", "cardinality", "cardinality", contrib=False)
 _experimental("transforms", "take_while", "take_while_ops", contrib=False)
-_ours("transforms", "map_and_batch_with_legacy_function=map_and_batch", f"{_EXPERIMENTAL} python.data.experimental.ops.batching", api=1)
+_ours(
+    "transforms",
+    "map_and_batch_with_legacy_function=map_and_batch",
+    f"{_EXPERIMENTAL} python.data.experimental.ops.batching",
+    api=1,
+)
 _experimental("grouping", "group_by_window group_by_reducer Reducer bucket_by_sequence_length", "grouping")
 _experimental("sampling", "choose_from_datasets sample_from_datasets", "interleave_ops")
 _experimental("sampling", "rejection_resample", "resampling")
-_versioned("sampling", "Counter", f"{_EXPERIMENTAL} contrib.data", "python.data.experimental.ops.counter", "counter")
-_versioned("sampling", "RandomDataset", f"{_EXPERIMENTAL} contrib.data", "python.data.experimental.ops.random_ops")
+_versioned(
+    "sampling", "Counter", f"{_EXPERIMENTAL} contrib.data", "python.data.experimental.ops.counter", "counter"
+)
+_versioned(
+    "sampling", "RandomDataset", f"{_EXPERIMENTAL} contrib.data", "python.data.experimental.ops.random_ops"
+)

@@ -13,7 +13,17 @@ import numpy as np
 
 from tfcompat.framework import errors
 from tfcompat.framework.call import Call
-from tfcompat.ops.datasets.base import AUTOTUNE, Cursor, Dataset, Element, Place, Run, dataset_op, same_cardinality, scalar
+from tfcompat.ops.datasets.base import (
+    AUTOTUNE,
+    Cursor,
+    Dataset,
+    Element,
+    Place,
+    Run,
+    dataset_op,
+    same_cardinality,
+    scalar,
+)
 
 _POLL_SECONDS = 0.05
 _JOIN_SECONDS = 2.0  # The user's own Python cannot be interrupted; a thread stuck in it is left behind.
@@ -86,7 +96,9 @@ def delivered(result: Any) -> Any:
 
 
 @dataset_op(
-    "PrefetchDataset", "input_dataset: variant, buffer_size: int64", "slack_period: int = 0; legacy_autotune: bool = True"
+    "PrefetchDataset",
+    "input_dataset: variant, buffer_size: int64",
+    "slack_period: int = 0; legacy_autotune: bool = True",
 )
 class Prefetch(Cursor):
     cardinality = staticmethod(same_cardinality)

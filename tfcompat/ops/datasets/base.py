@@ -177,7 +177,11 @@ C = TypeVar("C", bound=type[Cursor])
 
 
 def dataset_op(
-    name: str, inputs: str, attrs: str = "", settle: Callable[..., Any] | None = None, structure: str = STRUCTURE
+    name: str,
+    inputs: str,
+    attrs: str = "",
+    settle: Callable[..., Any] | None = None,
+    structure: str = STRUCTURE,
 ) -> Callable[[C], C]:
     """Registers the op that makes datasets with the decorated cursor. `settle` replaces the class's own."""
 
@@ -191,7 +195,9 @@ def dataset_op(
             ]  # fmt: skip
             return Dataset(kind, made_by(k), (settle or kind.settle)(k, *given))
 
-        op(name, f"{inputs} -> handle: variant", f"{attrs}; {structure}", shape=specs.scalar, on="host")(kernel)
+        op(name, f"{inputs} -> handle: variant", f"{attrs}; {structure}", shape=specs.scalar, on="host")(
+            kernel
+        )
         no_gradient(name)
         return kind
 

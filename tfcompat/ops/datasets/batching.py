@@ -12,7 +12,18 @@ from tfcompat.framework import errors
 from tfcompat.framework.call import Call
 from tfcompat.ops.datasets.background import Prefetch
 from tfcompat.ops.datasets.base import (
-    INTERRUPTIONS, Cursor, Dataset, Element, Place, Run, bind, dataset_op, made_by, positive, row, scalar, stack,
+    INTERRUPTIONS,
+    Cursor,
+    Dataset,
+    Element,
+    Run,
+    bind,
+    dataset_op,
+    made_by,
+    positive,
+    row,
+    scalar,
+    stack,
 )
 from tfcompat.ops.datasets.mapping import CALLING, FUNCTION, PRESERVING, Map, core_count, mapped
 from tfcompat.ops.datasets.sources import Slices, listed
@@ -45,11 +56,15 @@ def batched_cardinality(source: Dataset, size: int, drop_remainder: bool, *_: An
     return count if count < 0 else count // size if drop_remainder else -(-count // size)
 
 
-def settle_batch(k: Call, source: Dataset, size: np.ndarray, drop_remainder: Any = np.False_) -> tuple[Any, ...]:
+def settle_batch(
+    k: Call, source: Dataset, size: np.ndarray, drop_remainder: Any = np.False_
+) -> tuple[Any, ...]:
     return source, positive(k, size, "Batch size"), scalar(k, drop_remainder, "drop_remainder")
 
 
-def _settle_fused(k: Call, source: Dataset, captured: list[Any], size: Any, calls: Any, drop: Any) -> tuple[Any, ...]:
+def _settle_fused(
+    k: Call, source: Dataset, captured: list[Any], size: Any, calls: Any, drop: Any
+) -> tuple[Any, ...]:
     threads = min(positive(k, calls, "num_parallel_calls", or_autotune=True), positive(k, size, "batch_size"))
     function = bind(k.op.attrs["f"], captured)
     source = Dataset(Map, made_by(k), (source, function, core_count() if threads < 0 else threads))
@@ -58,7 +73,10 @@ def _settle_fused(k: Call, source: Dataset, captured: list[Any], size: Any, call
 
 @dataset_op("BatchDataset", "input_dataset: variant, batch_size: int64", settle=settle_batch)
 @dataset_op(
-    "BatchDatasetV2", "input_dataset: variant, batch_size: int64, drop_remainder: bool", "parallel_copy: bool = False", settle_batch
+    "BatchDatasetV2",
+    "input_dataset: variant, batch_size: int64, drop_remainder: bool",
+    "parallel_copy: bool = False",
+    settle_batch,
 )
 @dataset_op(
     "MapAndBatchDataset",

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import numpy as np
 
 from tfcompat.framework import errors
 from tfcompat.framework.call import Call
-from tfcompat.ops.datasets.base import Cursor, Dataset, Element, Place, Run, dataset_op, same_cardinality, scalar
+from tfcompat.ops.datasets.base import (
+    Cursor,
+    Dataset,
+    Element,
+    Place,
+    Run,
+    dataset_op,
+    same_cardinality,
+    scalar,
+)
 from tfcompat.ops.datasets.sources import listed
 
 

@@ -19,7 +19,9 @@ from tfcompat.ops.datasets.iterators import one_pass
 _READ = "filenames: string, compression_type: string, buffer_size: int64"
 
 
-def settle_files(k: Call, filenames: np.ndarray, compression: np.ndarray, buffer_size: np.ndarray) -> tuple[Any, ...]:
+def settle_files(
+    k: Call, filenames: np.ndarray, compression: np.ndarray, buffer_size: np.ndarray
+) -> tuple[Any, ...]:
     """The size of the buffer changes no record."""
     if filenames.ndim > 1:
         k.fail("`filenames` must be a scalar or a vector.")
@@ -60,7 +62,9 @@ class FileCursor(Cursor):
 
     def _open_next(self) -> Any:
         try:
-            self._records = self.read(filesystem.path_text(self._paths[-1]), self._compression, *self._options)
+            self._records = self.read(
+                filesystem.path_text(self._paths[-1]), self._compression, *self._options
+            )
         finally:
             # TensorFlow tries a file that does not open again and again, which would hang `ignore_errors`.
             if self._records is not None or self.place.ignores_errors:
@@ -104,7 +108,9 @@ class Lines(FileCursor):
         return _lines(open_chunks(path, compression))
 
 
-def _settle_fixed(k: Call, names: Any, header: Any, record: Any, footer: Any, buffer: Any, compression: Any = None) -> Any:
+def _settle_fixed(
+    k: Call, names: Any, header: Any, record: Any, footer: Any, buffer: Any, compression: Any = None
+) -> Any:
     if min(scalar(k, header, "header_bytes"), scalar(k, footer, "footer_bytes")) < 0:
         k.fail("`header_bytes` and `footer_bytes` must be >= 0")
     files = settle_files(k, names, np.array(b"", object) if compression is None else compression, buffer)
@@ -122,11 +128,15 @@ def _pieces(chunks: Iterable[bytes], header: int, size: int, footer: int) -> Gen
         yield from (whole[start : start + size] for start in range(0, len(whole), size))
 
 
-_FIXED = "filenames: string, header_bytes: int64, record_bytes: int64, footer_bytes: int64, buffer_size: int64"
+_FIXED = (
+    "filenames: string, header_bytes: int64, record_bytes: int64, footer_bytes: int64, buffer_size: int64"
+)
 
 
 @dataset_op("FixedLengthRecordDataset", _FIXED, settle=_settle_fixed, structure="")
-@dataset_op("FixedLengthRecordDatasetV2", f"{_FIXED}, compression_type: string", settle=_settle_fixed, structure="")
+@dataset_op(
+    "FixedLengthRecordDatasetV2", f"{_FIXED}, compression_type: string", settle=_settle_fixed, structure=""
+)
 class FixedLengthRecords(FileCursor):
     def read(self, path: str, compression: str, *options: Any) -> Any:
         header, size, footer = options
@@ -136,13 +146,18 @@ class FixedLengthRecords(FileCursor):
             raise errors.InvalidArgumentError(
                 None,
                 None,
-                f"Excluding the header ({header} bytes) and footer ({footer} bytes), input file \"{path}\" has body"
+                f'Excluding the header ({header} bytes) and footer ({footer} bytes), input file "{path}" has body'
                 f" length {body} bytes, which is not an exact multiple of the record length ({size} bytes).",
             )
         return _pieces(open_chunks(path, compression), *options)
 
 
-@op("DatasetToTFRecord", "input_dataset: variant, filename: string, compression_type: string ->", on="host", effect="other")
+@op(
+    "DatasetToTFRecord",
+    "input_dataset: variant, filename: string, compression_type: string ->",
+    on="host",
+    effect="other",
+)
 def _write(k: Call, dataset: Any, filename: np.ndarray, compression: np.ndarray) -> None:
     writer = records.RecordWriter(scalar(k, filename, "filename"), scalar(k, compression, "compression_type"))
     with contextlib.closing(writer), one_pass(k, dataset) as (elements, _):

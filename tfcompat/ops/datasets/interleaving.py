@@ -11,7 +11,18 @@ from tfcompat.framework import errors
 from tfcompat.framework.call import Call
 from tfcompat.ops.datasets.background import Prefetch, delivered
 from tfcompat.ops.datasets.base import (
-    AUTOTUNE, INTERRUPTIONS, Cursor, Dataset, Element, Function, Run, as_dataset, bind, dataset_op, positive, scalar,
+    AUTOTUNE,
+    INTERRUPTIONS,
+    Cursor,
+    Dataset,
+    Element,
+    Function,
+    Run,
+    as_dataset,
+    bind,
+    dataset_op,
+    positive,
+    scalar,
 )
 from tfcompat.ops.datasets.mapping import CALLING, FUNCTION, core_count
 
@@ -21,7 +32,12 @@ _CYCLE = f"{CALLING}, cycle_length: int64, block_length: int64"
 def _settle(k: Call, source: Dataset, captured: list[Any], cycle: Any, block: Any) -> tuple[Any, ...]:
     length = positive(k, cycle, "`cycle_length`", or_autotune=True)
     function = bind(k.op.attrs["f"], captured)
-    return source, function, core_count() if length == AUTOTUNE else length, positive(k, block, "`block_length`")
+    return (
+        source,
+        function,
+        core_count() if length == AUTOTUNE else length,
+        positive(k, block, "`block_length`"),
+    )
 
 
 def _settle_parallel(k: Call, *inputs: Any) -> tuple[Any, ...]:
@@ -41,7 +57,10 @@ def _settle_legacy(k: Call, *inputs: Any) -> tuple[Any, ...]:
 @dataset_op("FlatMapDataset", CALLING, FUNCTION, lambda k, *inputs: _settle(k, *inputs, *[np.int64(1)] * 2))
 @dataset_op("InterleaveDataset", _CYCLE, FUNCTION, _settle)
 @dataset_op(
-    "ParallelInterleaveDatasetV2", f"{_CYCLE}, num_parallel_calls: int64", f"{FUNCTION}; sloppy: bool = False", _settle_parallel
+    "ParallelInterleaveDatasetV2",
+    f"{_CYCLE}, num_parallel_calls: int64",
+    f"{FUNCTION}; sloppy: bool = False",
+    _settle_parallel,
 )
 @dataset_op(
     "ParallelInterleaveDataset",
@@ -56,7 +75,9 @@ class Interleave(Cursor):
         self._input, self._function = self.child(source, -1), function
         self._cycle, self._block, self._ahead = cycle, block, ahead
         self._open: dict[int, Cursor] = {}  # By place in the cycle.
-        self._waiting = collections.deque[Any]()  # Cursors opened before their turn, or the errors in their place.
+        self._waiting = collections.deque[
+            Any
+        ]()  # Cursors opened before their turn, or the errors in their place.
         self._place = self._taken = self._opened = 0
         self._has_ended = False
 

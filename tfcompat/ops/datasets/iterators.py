@@ -15,7 +15,16 @@ import numpy as np
 from tfcompat.framework import context, errors, specs
 from tfcompat.framework.call import Call, Handle, Ref
 from tfcompat.framework.registry import no_gradient, op
-from tfcompat.ops.datasets.base import STRUCTURE, Cursor, Dataset, Element, Place, Run, as_dataset, bind, kept_inputs
+from tfcompat.ops.datasets.base import (
+    STRUCTURE,
+    Cursor,
+    Dataset,
+    Element,
+    Place,
+    Run,
+    as_dataset,
+    bind,
+)
 
 _POLL_SECONDS = 0.05
 _CREATED = "<iterator created>"
@@ -76,18 +85,25 @@ def find(k: Call, handle: Handle) -> IteratorResource:
     if not isinstance(resource, IteratorResource):
         k.run.check_alive()
         container, name = handle.key
-        k.fail(f"Resource {container or 'localhost'}/{name} does not exist, or is no iterator.", errors.NotFoundError)
+        k.fail(
+            f"Resource {container or 'localhost'}/{name} does not exist, or is no iterator.",
+            errors.NotFoundError,
+        )
     return resource
 
 
-def check_structure(k: Call, types: Sequence[Any], shapes: Sequence[Any], got_types: Any, got_shapes: Any) -> None:
+def check_structure(
+    k: Call, types: Sequence[Any], shapes: Sequence[Any], got_types: Any, got_shapes: Any
+) -> None:
     """An empty list of types or of shapes fits anything."""
     if types and got_types and tuple(types) != tuple(got_types):
         names = [[dtype.name for dtype in side] for side in (types, got_types)]
         k.fail(f"Data type mismatch: expected components {names[0]} but got {names[1]}.")
     for position, (shape, got) in enumerate(zip(shapes, got_shapes, strict=False)):
         if not specs.compatible(shape, got):
-            k.fail(f"Incompatible shapes at component {position}: expected {specs.show(shape)} but got {specs.show(got)}.")
+            k.fail(
+                f"Incompatible shapes at component {position}: expected {specs.show(shape)} but got {specs.show(got)}."
+            )
 
 
 def _key(node: Any) -> tuple[str, str]:
@@ -108,7 +124,9 @@ _NAMED = f"shared_name: string = ''; container: string = ''; {STRUCTURE}"
 
 def _iterator(k: Call) -> Handle:
     if resource := _own_resource(k):
-        check_structure(k, k.op.attrs["output_types"], k.op.attrs["output_shapes"], resource.types, resource.shapes)
+        check_structure(
+            k, k.op.attrs["output_types"], k.op.attrs["output_shapes"], resource.types, resource.shapes
+        )
     return Handle(k.own.key)
 
 
@@ -116,7 +134,14 @@ for _name in ("Iterator", "IteratorV2"):
     op(_name, "-> handle: resource", _NAMED, shape=specs.scalar, on="host", cell=_key)(_iterator)
 
 
-@op("OneShotIterator", "-> handle: resource", f"dataset_factory: object; {_NAMED}", shape=specs.scalar, on="host", cell=_key)
+@op(
+    "OneShotIterator",
+    "-> handle: resource",
+    f"dataset_factory: object; {_NAMED}",
+    shape=specs.scalar,
+    on="host",
+    cell=_key,
+)
 def _one_shot(k: Call, *, dataset_factory: Any) -> Handle:
     """`dataset_factory` is the dataset's tensor, which is computed at the first run alone, and the rewrites."""
     resource = _own_resource(k)
@@ -157,10 +182,21 @@ def _get_next(k: Call, handle: Handle) -> Element:
 
 
 for _name in ("IteratorGetNext", "IteratorGetNextSync"):
-    op(_name, "iterator: resource -> components: output_types", STRUCTURE, shape=_component_shapes, **_ON_HOST)(_get_next)
+    op(
+        _name,
+        "iterator: resource -> components: output_types",
+        STRUCTURE,
+        shape=_component_shapes,
+        **_ON_HOST,
+    )(_get_next)
 
 
-@op("IteratorToStringHandle", "resource_handle: resource -> string_handle: string", shape=specs.scalar, on="host")
+@op(
+    "IteratorToStringHandle",
+    "resource_handle: resource -> string_handle: string",
+    shape=specs.scalar,
+    on="host",
+)
 def _to_string(k: Call, handle: Handle) -> bytes:
     find(k, handle)
     return json.dumps(["iterator", *handle.key]).encode()
@@ -174,7 +210,9 @@ def _from_string(k: Call, text: np.ndarray, *, output_types: Any, output_shapes:
     except (ValueError, TypeError):
         tag = ""
     if tag != "iterator":
-        k.fail(f"Could not parse {text.item()[:60]!r} as a valid ResourceHandle. Feed the value of `string_handle()`.")
+        k.fail(
+            f"Could not parse {text.item()[:60]!r} as a valid ResourceHandle. Feed the value of `string_handle()`."
+        )
     resource = find(k, Handle((container, name)))
     check_structure(k, output_types, output_shapes, resource.types, resource.shapes)
     return Handle((container, name))
@@ -199,17 +237,32 @@ class Maybe:
 
 
 _OPTIONAL: dict[str, Any] = {"shape": specs.scalar, "on": "host"}
-op("IteratorGetNextAsOptional", "iterator: resource -> optional: variant", STRUCTURE, effect="other", **_OPTIONAL)(
-    lambda k, handle: Maybe(find(k, handle).next(k))
-)
+op(
+    "IteratorGetNextAsOptional",
+    "iterator: resource -> optional: variant",
+    STRUCTURE,
+    effect="other",
+    **_OPTIONAL,
+)(lambda k, handle: Maybe(find(k, handle).next(k)))
 op("OptionalNone", "-> optional: variant", **_OPTIONAL)(lambda k: Maybe(None))
-op("OptionalFromValue", "components: Toutput_types -> optional: variant", "Toutput_types: list(type)", **_OPTIONAL)(
-    lambda k, components: Maybe(tuple(components))
+op(
+    "OptionalFromValue",
+    "components: Toutput_types -> optional: variant",
+    "Toutput_types: list(type)",
+    **_OPTIONAL,
+)(lambda k, components: Maybe(tuple(components)))
+op("OptionalHasValue", "optional: variant -> has_value: bool", **_OPTIONAL)(
+    lambda k, maybe: maybe.element is not None
 )
-op("OptionalHasValue", "optional: variant -> has_value: bool", **_OPTIONAL)(lambda k, maybe: maybe.element is not None)
 
 
-@op("OptionalGetValue", "optional: variant -> components: output_types", STRUCTURE, shape=_component_shapes, on="host")
+@op(
+    "OptionalGetValue",
+    "optional: variant -> components: output_types",
+    STRUCTURE,
+    shape=_component_shapes,
+    on="host",
+)
 def _optional_value(k: Call, maybe: Maybe) -> Element:
     if maybe.element is None:
         k.fail("The given optional does not have a value.")
@@ -233,7 +286,13 @@ def one_pass(k: Call, dataset: Any) -> Iterator[tuple[Iterator[Element], Run]]:
         cursor.close()
 
 
-@op("DatasetToSingleElement", "dataset: variant -> components: output_types", STRUCTURE, shape=_component_shapes, **_ON_HOST)
+@op(
+    "DatasetToSingleElement",
+    "dataset: variant -> components: output_types",
+    STRUCTURE,
+    shape=_component_shapes,
+    **_ON_HOST,
+)
 def _single_element(k: Call, dataset: Any) -> Element:
     with one_pass(k, dataset) as (elements, _):
         found = list(itertools.islice(elements, 2))

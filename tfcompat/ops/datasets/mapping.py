@@ -7,13 +7,21 @@ import os
 import threading
 from typing import Any
 
-import numpy as np
-
 from tfcompat.framework import errors, specs
 from tfcompat.framework.call import Call, op_error
 from tfcompat.ops.datasets.background import Crew, delivered, outcome
 from tfcompat.ops.datasets.base import (
-    AUTOTUNE, UNKNOWN, Cursor, Dataset, Element, Function, Place, Run, bind, dataset_op, kept_inputs, positive,
+    AUTOTUNE,
+    Cursor,
+    Dataset,
+    Element,
+    Function,
+    Place,
+    Run,
+    bind,
+    dataset_op,
+    kept_inputs,
+    positive,
 )
 
 CALLING = "input_dataset: variant, other_arguments: Targuments"
@@ -47,7 +55,12 @@ def _settle_map(k: Call, source: Dataset, captured: list[Any], calls: Any = None
 
 
 @dataset_op("MapDataset", CALLING, _MAP, _settle_map)
-@dataset_op("ParallelMapDataset", f"{CALLING}, num_parallel_calls: int32", f"{_MAP}; sloppy: bool = False", _settle_map)
+@dataset_op(
+    "ParallelMapDataset",
+    f"{CALLING}, num_parallel_calls: int32",
+    f"{_MAP}; sloppy: bool = False",
+    _settle_map,
+)
 class Map(Cursor):
     @staticmethod
     def cardinality(source: Dataset, *_: Any) -> int:
@@ -79,7 +92,9 @@ class _ParallelMap(Cursor):
         crew, slot = self._crew, list[Any]()
         with self._reading:
             with crew.changed:
-                crew.changed.wait_for(lambda: crew.is_stopped or self._has_ended or len(self._slots) < self._calls)
+                crew.changed.wait_for(
+                    lambda: crew.is_stopped or self._has_ended or len(self._slots) < self._calls
+                )
             if crew.is_stopped or self._has_ended:
                 return None
             element = outcome(self._input.next, run)
@@ -130,7 +145,9 @@ class _ParallelMap(Cursor):
 
 def _holds(cursor: Cursor, result: Element) -> bool:
     if result[0].ndim:
-        cursor.fail(f"the predicate must return a scalar bool, but returned shape {specs.show(result[0].shape)}")
+        cursor.fail(
+            f"the predicate must return a scalar bool, but returned shape {specs.show(result[0].shape)}"
+        )
     return bool(result[0])
 
 

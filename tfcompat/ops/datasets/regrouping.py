@@ -11,7 +11,18 @@ import numpy as np
 from tfcompat.framework import errors, specs
 from tfcompat.framework.call import Call
 from tfcompat.ops.datasets.base import (
-    Cursor, Dataset, Element, Function, Run, as_dataset, bind, dataset_op, kept_inputs, positive, row, scalar, stack,
+    Cursor,
+    Dataset,
+    Element,
+    Function,
+    Run,
+    as_dataset,
+    bind,
+    dataset_op,
+    positive,
+    row,
+    scalar,
+    stack,
 )
 from tfcompat.ops.datasets.batching import batched_cardinality, settle_batch
 from tfcompat.ops.datasets.sources import listed
@@ -56,7 +67,9 @@ class PaddedBatch(_Gathering):
     def join(self, elements: list[Element], *options: Any) -> Element:
         return tuple(map(self._padded, range(len(options[0])), zip(*elements, strict=True), *options))
 
-    def _padded(self, position: int, items: Sequence[np.ndarray], shape: list[int], value: np.ndarray) -> np.ndarray:
+    def _padded(
+        self, position: int, items: Sequence[np.ndarray], shape: list[int], value: np.ndarray
+    ) -> np.ndarray:
         if wrong := {item.ndim for item in items} - {len(shape)}:
             self.fail(
                 f"All elements in a batch must have the same rank as the padded shape for component {position}:"
@@ -80,14 +93,18 @@ class SparseBatch(_Gathering):
     @staticmethod
     def settle(k: Call, source: Dataset, size: Any, row_shape: np.ndarray) -> tuple[Any, ...]:
         if row_shape.ndim != 1 or (row_shape < -1).any():
-            k.fail(f"row_shape must be a vector, and each Dimension must be >= -1, but is {row_shape.tolist()}")
+            k.fail(
+                f"row_shape must be a vector, and each Dimension must be >= -1, but is {row_shape.tolist()}"
+            )
         return *settle_batch(k, source, size), row_shape.tolist()
 
     def join(self, elements: list[Element], *options: Any) -> Element:
         (shape,), items = options, [item for (item,) in elements]
         for item in items:
             if item.ndim != len(shape):
-                self.fail(f"Input element had shape {specs.show(item.shape)} that is incompatible with the row shape {shape}.")
+                self.fail(
+                    f"Input element had shape {specs.show(item.shape)} that is incompatible with the row shape {shape}."
+                )
             if any(0 <= limit < size for limit, size in zip(shape, item.shape, strict=True)):
                 self.fail(
                     f"Input element had shape {specs.show(item.shape)} that is larger than the row shape {shape}.",
@@ -114,14 +131,20 @@ class Unbatch(Cursor):
             if any(not getattr(x, "ndim", 0) for x in batch):
                 self.fail("Input element must have a non-scalar value in each component.")
             if len({len(x) for x in batch}) > 1:
-                self.fail(f"Input element must have the same batch size in each component, but has {[len(x) for x in batch]}.")
+                self.fail(
+                    f"Input element must have the same batch size in each component, but has {[len(x) for x in batch]}."
+                )
             self._batch, self._rows = batch, iter(range(len(batch[0])))
             run.check_alive()
         return row(self._batch, index)
 
 
-def _settle_window(k: Call, source: Dataset, size: Any, shift: Any, stride: Any, drop: Any = np.True_) -> tuple[Any, ...]:
-    sizes = [positive(k, x, f"Window {name}") for x, name in ((size, "size"), (shift, "shift"), (stride, "stride"))]
+def _settle_window(
+    k: Call, source: Dataset, size: Any, shift: Any, stride: Any, drop: Any = np.True_
+) -> tuple[Any, ...]:
+    sizes = [
+        positive(k, x, f"Window {name}") for x, name in ((size, "size"), (shift, "shift"), (stride, "stride"))
+    ]
     return source, *sizes, scalar(k, drop, "drop_remainder")
 
 
@@ -179,7 +202,9 @@ class Window(Cursor):
 def _grouping_op(name: str, *functions: str) -> Any:
     return dataset_op(
         name,
-        ", ".join(["input_dataset: variant", *[f"{f}_other_arguments: T{f}_other_arguments" for f in functions]]),
+        ", ".join(
+            ["input_dataset: variant", *[f"{f}_other_arguments: T{f}_other_arguments" for f in functions]]
+        ),
         "; ".join(f"{f}: object; T{f}_other_arguments: list(type)" for f in functions),
         lambda k, source, *captured: (source, *map(bind, [k.op.attrs[f] for f in functions], captured)),
     )
@@ -194,7 +219,12 @@ def _integer(cursor: Cursor, result: Element, name: str) -> int:
 @_grouping_op("GroupByWindowDataset", "key_func", "reduce_func", "window_size_func")
 class GroupByWindow(Cursor):
     def start(self, source: Dataset, key: Function, reduce: Function, window_size: Function) -> None:
-        self._input, self._key, self._reduce, self._window_size = self.child(source, -1), key, reduce, window_size
+        self._input, self._key, self._reduce, self._window_size = (
+            self.child(source, -1),
+            key,
+            reduce,
+            window_size,
+        )
         self._groups: dict[int, list[Element]] = {}
         self._sizes: dict[int, int] = {}
         self._output: Cursor | None = None
@@ -229,7 +259,9 @@ class GroupByWindow(Cursor):
 
 @_grouping_op("GroupByReducerDataset", "key_func", "init_func", "reduce_func", "finalize_func")
 class GroupByReducer(Cursor):
-    def start(self, source: Dataset, key: Function, init: Function, reduce: Function, finalize: Function) -> None:
+    def start(
+        self, source: Dataset, key: Function, init: Function, reduce: Function, finalize: Function
+    ) -> None:
         self._input, self._key, self._init, self._reduce = self.child(source), key, init, reduce
         self._finalize = finalize
         self._states: dict[int, Element] = {}

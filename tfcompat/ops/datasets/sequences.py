@@ -10,7 +10,17 @@ import numpy as np
 from tfcompat.framework import errors
 from tfcompat.framework.call import Call
 from tfcompat.ops.datasets.base import (
-    INFINITE, INTERRUPTIONS, UNKNOWN, Cursor, Dataset, Element, Place, Run, dataset_op, positive, same_cardinality, scalar,
+    INFINITE,
+    UNKNOWN,
+    Cursor,
+    Dataset,
+    Element,
+    Place,
+    Run,
+    dataset_op,
+    positive,
+    same_cardinality,
+    scalar,
 )
 from tfcompat.ops.datasets.shuffling import Shuffle, repeated_cardinality
 
@@ -26,7 +36,10 @@ def _with_rewrites(k: Call, source: Dataset, names: np.ndarray) -> tuple[Any, ..
 
 @dataset_op("ModelDataset", "input_dataset: variant", "algorithm: int = 0; cpu_budget: int = 0")
 @dataset_op(
-    "OptimizeDataset", "input_dataset: variant, optimizations: string", "optimization_configs: list(string) = []", _with_rewrites
+    "OptimizeDataset",
+    "input_dataset: variant, optimizations: string",
+    "optimization_configs: list(string) = []",
+    _with_rewrites,
 )
 class Rewritten(Cursor):
     cardinality = staticmethod(same_cardinality)
@@ -127,7 +140,9 @@ class Skip(Cursor):
 
 
 @dataset_op(
-    "ShardDataset", "input_dataset: variant, num_shards: int64, index: int64", "require_non_empty: bool = False"
+    "ShardDataset",
+    "input_dataset: variant, num_shards: int64, index: int64",
+    "require_non_empty: bool = False",
 )
 class Shard(Cursor):
     only_picks = True

@@ -11,7 +11,17 @@ from typing import Any
 import numpy as np
 
 from tfcompat.framework.call import Call
-from tfcompat.ops.datasets.base import INFINITE, UNKNOWN, Cursor, Dataset, Element, Run, dataset_op, positive, scalar
+from tfcompat.ops.datasets.base import (
+    INFINITE,
+    UNKNOWN,
+    Cursor,
+    Dataset,
+    Element,
+    Run,
+    dataset_op,
+    positive,
+    scalar,
+)
 from tfcompat.ops.random.philox import Stream
 
 _SHUFFLED = "input_dataset: variant, buffer_size: int64, seed: int64, seed2: int64"
@@ -46,17 +56,29 @@ def repeated_cardinality(source: Dataset, count: int) -> int:
 def _settle_once(k: Call, source: Dataset, size: np.ndarray, *seeds: np.ndarray) -> tuple[Any, ...]:
     # In TensorFlow 2's eager mode the dataset itself counts the epochs, so each new iterator reshuffles.
     epochs = [0] if k.op.attrs["across_iterators"] else None
-    return source, positive(k, size, "buffer_size"), _seeds(k, *seeds), 1, k.op.attrs["reshuffle_each_iteration"], epochs
+    return (
+        source,
+        positive(k, size, "buffer_size"),
+        _seeds(k, *seeds),
+        1,
+        k.op.attrs["reshuffle_each_iteration"],
+        epochs,
+    )
 
 
-def _settle_repeated(k: Call, source: Dataset, size: np.ndarray, seed: Any, seed2: Any, count: Any) -> tuple[Any, ...]:
+def _settle_repeated(
+    k: Call, source: Dataset, size: np.ndarray, seed: Any, seed2: Any, count: Any
+) -> tuple[Any, ...]:
     if not scalar(k, count, "count") or count < -1:
         k.fail(f"count must be greater than zero or equal to -1, but is {count}.")
     return source, positive(k, size, "buffer_size"), _seeds(k, seed, seed2), int(count), False, None
 
 
 @dataset_op(
-    "ShuffleDataset", _SHUFFLED, "reshuffle_each_iteration: bool = True; across_iterators: object = None", _settle_once
+    "ShuffleDataset",
+    _SHUFFLED,
+    "reshuffle_each_iteration: bool = True; across_iterators: object = None",
+    _settle_once,
 )
 @dataset_op("ShuffleAndRepeatDataset", f"{_SHUFFLED}, count: int64", settle=_settle_repeated)
 class Shuffle(Cursor):

@@ -85,7 +85,11 @@ class Range(Cursor):
         return None if number is None else (np.array(number, np.int64),)
 
 
-@dataset_op("PyGeneratorDataset", "arguments: Targuments", "Targuments: list(type); generator: object; convert: object")
+@dataset_op(
+    "PyGeneratorDataset",
+    "arguments: Targuments",
+    "Targuments: list(type); generator: object; convert: object",
+)
 class Generated(Cursor):
     """`convert` turns what the user's generator yields into an element."""
 
@@ -107,7 +111,9 @@ class Generated(Cursor):
             self._items = iter(())
             return None
         except Exception as error:
-            kind = next((k for raised, k in _PYTHON_ERRORS.items() if isinstance(error, raised)), errors.UnknownError)
+            kind = next(
+                (k for raised, k in _PYTHON_ERRORS.items() if isinstance(error, raised)), errors.UnknownError
+            )
             message = f"{type(error).__name__}: {error}\n{traceback.format_exc().rstrip()}"
             raise op_error(self.op, message, kind) from None
 
@@ -115,7 +121,13 @@ class Generated(Cursor):
         self._items = iter(())
 
 
-@op("PackVariants", "values: N*variant -> output: variant", "N: int", shape=lambda values: (len(values),), on="host")
+@op(
+    "PackVariants",
+    "values: N*variant -> output: variant",
+    "N: int",
+    shape=lambda values: (len(values),),
+    on="host",
+)
 def _pack_variants(k: Call, values: list[Any]) -> np.ndarray:
     """Pack, for objects that are no arrays."""
     return np.fromiter(values, object, len(values))

@@ -14,8 +14,8 @@ from tfcompat.framework.conversion import constant, convert
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.shapes import as_shape
 from tfcompat.framework.static_values import constant_value, constant_value_as_shape
-from tfcompat.pipelines.datasets import nest, structure
 from tfcompat.framework.tensor_spec import TensorSpec
+from tfcompat.pipelines.datasets import nest, structure
 
 
 def int64(value: Any, name: str) -> Any:
@@ -25,7 +25,9 @@ def int64(value: Any, name: str) -> Any:
 def optional_param_to_tensor(
     argument_name: str, argument_value: Any, argument_default: Any = 0, argument_dtype: Any = dtypes.int64
 ) -> Any:
-    return convert(argument_default if argument_value is None else argument_value, argument_dtype, argument_name)
+    return convert(
+        argument_default if argument_value is None else argument_value, argument_dtype, argument_name
+    )
 
 
 def get_seed(seed: Any) -> tuple[Any, Any]:
@@ -49,9 +51,13 @@ def partial_shape_to_tensor(shape_like: Any) -> Any:
     else:
         return constant(np.array([-1 if size is None else size for size in sizes], np.int64))
     if tensor.shape.ndims not in (None, 1):
-        raise ValueError(f"The given shape {shape_like} must be a 1-D tensor of tf.int64 values, but the shape was {tensor.shape}.")
+        raise ValueError(
+            f"The given shape {shape_like} must be a 1-D tensor of tf.int64 values, but the shape was {tensor.shape}."
+        )
     if tensor.dtype.base_dtype is not dtypes.int64:
-        raise TypeError(f"The given shape {shape_like} must be a 1-D tensor of tf.int64 values, but the element type was {tensor.dtype.name}.")
+        raise TypeError(
+            f"The given shape {shape_like} must be a 1-D tensor of tf.int64 values, but the element type was {tensor.dtype.name}."
+        )
     return tensor
 
 
@@ -77,16 +83,29 @@ def paddings(element_spec: Any, padded_shapes: Any, padding_values: Any) -> tupl
     """The tensors for each component's padded shape and padding value, and the spec of a padded element."""
     parts = nest.flatten(element_spec)
     if not all(isinstance(spec, TensorSpec) for spec in parts):
-        raise TypeError(f"Padded batching supports only dense tensors, not {structure.legacy(element_spec, 'classes')}")
+        raise TypeError(
+            f"Padded batching supports only dense tensors, not {structure.legacy(element_spec, 'classes')}"
+        )
     shapes = list(map(partial_shape_to_tensor, nest.flatten_up_to(element_spec, padded_shapes)))
-    padded = [TensorSpec(constant_value_as_shape(x), spec.dtype) for x, spec in zip(shapes, parts, strict=True)]
+    padded = [
+        TensorSpec(constant_value_as_shape(x), spec.dtype) for x, spec in zip(shapes, parts, strict=True)
+    ]
     for spec, target in zip(parts, padded, strict=True):
         have, want = spec.shape.sizes, target.shape.sizes
-        if have is not None and want is not None and (
-            len(have) != len(want) or any(None not in (a, b) and a > b for a, b in zip(have, want, strict=True))
+        if (
+            have is not None
+            and want is not None
+            and (
+                len(have) != len(want)
+                or any(None not in (a, b) and a > b for a, b in zip(have, want, strict=True))
+            )
         ):
-            raise ValueError(f"The padded shape {target.shape} is not compatible with the corresponding input component shape {spec.shape}.")
-    given = [None] * len(parts) if padding_values is None else nest.flatten_up_to(element_spec, padding_values)
+            raise ValueError(
+                f"The padded shape {target.shape} is not compatible with the corresponding input component shape {spec.shape}."
+            )
+    given = (
+        [None] * len(parts) if padding_values is None else nest.flatten_up_to(element_spec, padding_values)
+    )
     values = [_padding_value(value, spec.dtype) for value, spec in zip(given, parts, strict=True)]
     return shapes, values, nest.pack_sequence_as(element_spec, padded)
 

@@ -73,7 +73,9 @@ class DatasetV2(CompositeTensor):
 
     def __iter__(self) -> Any:
         if not (context.executing_eagerly() or inside_function()):
-            raise RuntimeError("__iter__() is only supported inside of tf.function or when eager execution is enabled.")
+            raise RuntimeError(
+                "__iter__() is only supported inside of tf.function or when eager execution is enabled."
+            )
         return IteratorV2(self)
 
     def __repr__(self) -> str:
@@ -88,7 +90,9 @@ class DatasetV2(CompositeTensor):
         return dataset
 
     @classmethod
-    def _make(cls, op_type: str, *inputs: Any, spec: Any, sources: Sequence[DatasetV2] = (), **attrs: Any) -> Any:
+    def _make(
+        cls, op_type: str, *inputs: Any, spec: Any, sources: Sequence[DatasetV2] = (), **attrs: Any
+    ) -> Any:
         """Adds a dataset op. A `Function` stands for its captured tensors as an input, and its body as an attr."""
         functions = [x for x in inputs if isinstance(x, Function)]
         attrs = {key: x.body if isinstance(x, Function) else x for key, x in attrs.items()}
@@ -139,14 +143,18 @@ class DatasetV2(CompositeTensor):
         return cls._make("TensorSliceDataset", flat, spec=spec)
 
     @classmethod
-    def from_generator(cls, generator: Any, output_types: Any, output_shapes: Any = None, args: Any = None) -> Any:
+    def from_generator(
+        cls, generator: Any, output_types: Any, output_shapes: Any = None, args: Any = None
+    ) -> Any:
         if not callable(generator):
             raise TypeError("`generator` must be callable.")
         spec = generators.generated_spec(output_types, output_shapes)
         tensors = [] if args is None else convert_n_to_tensor(list(args), name="args")
         to_element = functools.partial(generators.to_element, spec)
         return cls.from_tensors(0).flat_map(
-            lambda _: cls._make("PyGeneratorDataset", tensors, spec=spec, generator=generator, convert=to_element)
+            lambda _: cls._make(
+                "PyGeneratorDataset", tensors, spec=spec, generator=generator, convert=to_element
+            )
         )
 
     @classmethod
@@ -154,7 +162,9 @@ class DatasetV2(CompositeTensor):
         if not 1 <= len(args) <= 3:
             raise ValueError(f"Invalid arguments to RangeDataset: {args}")
         bounds = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
-        return cls._make("RangeDataset", *map(int64, bounds, ("start", "stop", "step")), spec=TensorSpec([], dtypes.int64))
+        return cls._make(
+            "RangeDataset", *map(int64, bounds, ("start", "stop", "step")), spec=TensorSpec([], dtypes.int64)
+        )
 
     @classmethod
     def zip(cls, datasets: Any) -> Any:
@@ -162,9 +172,13 @@ class DatasetV2(CompositeTensor):
         for source in sources:
             if not isinstance(source, DatasetV2):
                 hint = " Please use a tuple, not a list." if isinstance(source, list) else ""
-                raise TypeError(f"The argument to `Dataset.zip()` must be a nested structure of datasets.{hint}")
+                raise TypeError(
+                    f"The argument to `Dataset.zip()` must be a nested structure of datasets.{hint}"
+                )
         spec = nest.pack_sequence_as(datasets, [source.element_spec for source in sources])
-        return cls._make("ZipDataset", [source._variant_tensor for source in sources], spec=spec, sources=sources)
+        return cls._make(
+            "ZipDataset", [source._variant_tensor for source in sources], spec=spec, sources=sources
+        )
 
     @classmethod
     def list_files(cls, file_pattern: Any, shuffle: Any = None, seed: Any = None) -> Any:
@@ -174,8 +188,12 @@ class DatasetV2(CompositeTensor):
             pattern = convert(arguments.paths(file_pattern), dtypes.string, "file_pattern")
             names = raw.MatchingFiles(pattern)
             found = math.greater(array.shape(names)[0], 0, name="match_not_empty")
-            message = math.add("No files matched pattern: ", strings.reduce_join(pattern, separator=", "), name="message")
-            with control_dependencies([checks.Assert(found, [message], summarize=1, name="assert_not_empty")]):
+            message = math.add(
+                "No files matched pattern: ", strings.reduce_join(pattern, separator=", "), name="message"
+            )
+            with control_dependencies(
+                [checks.Assert(found, [message], summarize=1, name="assert_not_empty")]
+            ):
                 names = array.identity(names)
             dataset = cls._make("TensorSliceDataset", [names], spec=TensorSpec([], dtypes.string))
             if shuffle is None or shuffle:
@@ -197,10 +215,18 @@ class DatasetV2(CompositeTensor):
 
     def concatenate(self, dataset: DatasetV2) -> Any:
         spec = structure.common_spec(self.element_spec, dataset.element_spec, "Two datasets to concatenate")
-        return self._make("ConcatenateDataset", self._variant_tensor, dataset._variant_tensor, spec=spec, sources=[self, dataset])
+        return self._make(
+            "ConcatenateDataset",
+            self._variant_tensor,
+            dataset._variant_tensor,
+            spec=spec,
+            sources=[self, dataset],
+        )
 
     def prefetch(self, buffer_size: Any) -> Any:
-        return self._then("PrefetchDataset", arguments.optional_param_to_tensor("buffer_size", buffer_size, AUTOTUNE))
+        return self._then(
+            "PrefetchDataset", arguments.optional_param_to_tensor("buffer_size", buffer_size, AUTOTUNE)
+        )
 
     def repeat(self, count: Any = None) -> Any:
         return self._then("RepeatDataset", arguments.optional_param_to_tensor("count", count, -1))
@@ -235,7 +261,9 @@ class DatasetV2(CompositeTensor):
         spec = structure.batched(self.element_spec, arguments.static_batch_size(size, drop))
         return self._then("BatchDatasetV2", size, drop, spec=spec)
 
-    def padded_batch(self, batch_size: Any, padded_shapes: Any, padding_values: Any = None, drop_remainder: Any = False) -> Any:
+    def padded_batch(
+        self, batch_size: Any, padded_shapes: Any, padding_values: Any = None, drop_remainder: Any = False
+    ) -> Any:
         size = int64(batch_size, "batch_size")
         shapes, values, padded = arguments.paddings(self.element_spec, padded_shapes, padding_values)
         drop = convert(drop_remainder, dtypes.bool, "drop_remainder")
@@ -277,7 +305,11 @@ class DatasetV2(CompositeTensor):
         return self._then("FlatMapDataset", function, **keywords)
 
     def interleave(
-        self, map_func: Callable[..., Any], cycle_length: Any = AUTOTUNE, block_length: Any = 1, num_parallel_calls: Any = None
+        self,
+        map_func: Callable[..., Any],
+        cycle_length: Any = AUTOTUNE,
+        block_length: Any = 1,
+        num_parallel_calls: Any = None,
     ) -> Any:
         function, keywords = self._expanding(map_func, "Dataset.interleave")
         lengths = int64(cycle_length, "cycle_length"), int64(block_length, "block_length")
@@ -293,9 +325,13 @@ class DatasetV2(CompositeTensor):
     def reduce(self, initial_state: Any, reduce_func: Callable[..., Any]) -> Any:
         with name_scope("initial_state"):
             state = structure.normalize_element(initial_state)
-        function, spec = stateful_function(reduce_func, structure.type_spec_from_value(state), self.element_spec, "reduce")
+        function, spec = stateful_function(
+            reduce_func, structure.type_spec_from_value(state), self.element_spec, "reduce"
+        )
         flat = structure.to_tensor_list(spec, state)
-        results = raw.ReduceDataset(self._variant_tensor, flat, function.captured, f=function.body, **structure.attrs(spec))
+        results = raw.ReduceDataset(
+            self._variant_tensor, flat, function.captured, f=function.body, **structure.attrs(spec)
+        )
         return structure.from_compatible_tensor_list(spec, results)
 
 
@@ -308,7 +344,9 @@ class VariantDataset(DatasetV2):
         DatasetV2.__init__(self, variant)  # A subclass may also be a DatasetV1, whose constructor differs.
         self._spec, self._sources = spec, list(sources)
         self._options = super().options()
-        self._captures_ref = super()._has_captured_ref() or any(x.is_alias for f in functions for x in f.captured)
+        self._captures_ref = super()._has_captured_ref() or any(
+            x.is_alias for f in functions for x in f.captured
+        )
 
     @property
     def element_spec(self) -> Any:

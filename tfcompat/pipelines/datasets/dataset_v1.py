@@ -75,7 +75,9 @@ class DatasetV1(DatasetV2):
 
     def make_initializable_iterator(self, shared_name: str | None = None) -> Iterator:
         if context.executing_eagerly():
-            raise RuntimeError("dataset.make_initializable_iterator is not supported when eager execution is enabled.")
+            raise RuntimeError(
+                "dataset.make_initializable_iterator is not supported when eager execution is enabled."
+            )
         self._check_graph()
         dataset = self._apply_options()
         resource = raw.IteratorV2(shared_name=shared_name, **self._flat_structure)
@@ -87,7 +89,9 @@ class DatasetV1(DatasetV2):
     def from_sparse_tensor_slices(cls, sparse_tensor: Any) -> Any:
         if not isinstance(sparse_tensor, SparseTensor):
             raise TypeError(f"`sparse_tensor` must be a `tf.SparseTensor` object. Was {sparse_tensor}.")
-        return cls.from_tensor_slices(sparse_tensor).map(lambda row: (row.indices, row.values, row.dense_shape))
+        return cls.from_tensor_slices(sparse_tensor).map(
+            lambda row: (row.indices, row.values, row.dense_shape)
+        )
 
     def map_with_legacy_function(self, map_func: Callable[..., Any], num_parallel_calls: Any = None) -> Any:
         return self.map(map_func, num_parallel_calls)
@@ -130,7 +134,9 @@ def get_structure(dataset_or_iterator: Any) -> Any:
     try:
         return dataset_or_iterator.element_spec
     except AttributeError:
-        raise TypeError(f"`dataset_or_iterator` must be a Dataset or Iterator object, but got {type(dataset_or_iterator)}.") from None
+        raise TypeError(
+            f"`dataset_or_iterator` must be a Dataset or Iterator object, but got {type(dataset_or_iterator)}."
+        ) from None
 
 
 def get_legacy_output_types(dataset_or_iterator: Any) -> Any:

@@ -23,23 +23,33 @@ class Function:
             try:
                 result = structure.normalize_element(result)
             except (TypeError, ValueError) as error:
-                raise TypeError(f"Unsupported return value from function passed to {caller}(): {result!r}. {error}") from None
+                raise TypeError(
+                    f"Unsupported return value from function passed to {caller}(): {result!r}. {error}"
+                ) from None
             self.output_spec = structure.type_spec_from_value(result)
             body.results = [body.adopt(x) for x in structure.to_tensor_list(self.output_spec, result)]
         body.result_count = len(body.results)
         self.body, self.captured = body, list(body.captured)
 
     def returns_scalar(self, dtype: Any) -> bool:
-        return isinstance(self.output_spec, TensorSpec) and self.output_spec.is_compatible_with(TensorSpec([], dtype))
+        return isinstance(self.output_spec, TensorSpec) and self.output_spec.is_compatible_with(
+            TensorSpec([], dtype)
+        )
 
 
 def stateful_function(
-    func: Callable[..., Any], state_spec: Any, element_spec: Any, caller: str, new_state: Callable[[Any], Any] = lambda s: s
+    func: Callable[..., Any],
+    state_spec: Any,
+    element_spec: Any,
+    caller: str,
+    new_state: Callable[[Any], Any] = lambda s: s,
 ) -> tuple[Function, Any]:
     """Builds `func(state, element)` again, with looser shapes, until the state fits its own result."""
     while True:
         function = Function(func, (state_spec, element_spec), caller)
-        looser = structure.common_spec(state_spec, new_state(function.output_spec), "The initial state and the new state")
+        looser = structure.common_spec(
+            state_spec, new_state(function.output_spec), "The initial state and the new state"
+        )
         if nest.flatten(looser) == nest.flatten(state_spec):
             return function, state_spec
         state_spec = looser

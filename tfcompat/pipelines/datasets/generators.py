@@ -16,7 +16,9 @@ from tfcompat.pipelines.datasets import nest
 def generated_spec(output_types: Any, output_shapes: Any) -> Any:
     if output_shapes is None:
         return nest.map_structure(lambda dtype: TensorSpec(None, dtype), output_types)
-    return nest.map_structure_up_to(output_types, lambda x, dtype: TensorSpec(as_shape(x), dtype), output_shapes, output_types)
+    return nest.map_structure_up_to(
+        output_types, lambda x, dtype: TensorSpec(as_shape(x), dtype), output_shapes, output_types
+    )
 
 
 def _component(value: Any, spec: TensorSpec) -> np.ndarray:
@@ -29,7 +31,9 @@ def _component(value: Any, spec: TensorSpec) -> np.ndarray:
             f" {value!r:.200} ({error})"
         ) from None
     if not specs.compatible(spec.shape.sizes, array.shape):
-        raise ValueError(f"`generator` yielded an element of shape {array.shape} where an element of shape {spec.shape} was expected.")
+        raise ValueError(
+            f"`generator` yielded an element of shape {array.shape} where an element of shape {spec.shape} was expected."
+        )
     return array
 
 
@@ -37,5 +41,7 @@ def to_element(element_spec: Any, value: Any) -> tuple[np.ndarray, ...]:
     try:
         parts = nest.flatten_up_to(element_spec, value)
     except (TypeError, ValueError) as error:
-        raise TypeError(f"`generator` yielded an element that did not match the expected structure. {error}") from None
+        raise TypeError(
+            f"`generator` yielded an element that did not match the expected structure. {error}"
+        ) from None
     return tuple(map(_component, parts, nest.flatten(element_spec)))

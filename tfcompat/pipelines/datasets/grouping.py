@@ -29,7 +29,10 @@ def _integer_function(func: Callable[..., Any], spec: Any, name: str) -> Functio
 
 
 def group_by_window(
-    key_func: Callable[..., Any], reduce_func: Callable[..., Any], window_size: Any = None, window_size_func: Any = None
+    key_func: Callable[..., Any],
+    reduce_func: Callable[..., Any],
+    window_size: Any = None,
+    window_size_func: Any = None,
 ) -> Transformation:
     if (window_size is None) == (window_size_func is None):
         raise ValueError("Must pass either window_size or window_size_func.")
@@ -45,7 +48,9 @@ def group_by_window(
             raise TypeError("`reduce_func` must return a `Dataset` object.")
         size = _integer_function(window_size_func or (lambda _: window_size), _KEY, "window_size_func")
         functions = {"key_func": key, "reduce_func": reduce, "window_size_func": size}
-        return dataset._then("GroupByWindowDataset", *functions.values(), spec=reduce.output_spec.element_spec, **functions)
+        return dataset._then(
+            "GroupByWindowDataset", *functions.values(), spec=reduce.output_spec.element_spec, **functions
+        )
 
     return apply
 
@@ -61,18 +66,27 @@ def group_by_reducer(key_func: Callable[..., Any], reducer: Reducer) -> Transfor
         if not key.returns_scalar(dtypes.int64):
             raise ValueError(f"`key_func` must return a single tf.int64 tensor. Got {key.output_spec}")
         init = Function(reducer.init_func, _KEY, "init_func")
-        reduce, state = stateful_function(reducer.reduce_func, init.output_spec, dataset.element_spec, "reduce_func")
+        reduce, state = stateful_function(
+            reducer.reduce_func, init.output_spec, dataset.element_spec, "reduce_func"
+        )
         finalize = Function(reducer.finalize_func, state, "finalize_func")
         functions = {"key_func": key, "init_func": init, "reduce_func": reduce, "finalize_func": finalize}
-        return dataset._then("GroupByReducerDataset", *functions.values(), spec=finalize.output_spec, **functions)
+        return dataset._then(
+            "GroupByReducerDataset", *functions.values(), spec=finalize.output_spec, **functions
+        )
 
     return apply
 
 
 def bucket_by_sequence_length(
-    element_length_func: Callable[..., Any], bucket_boundaries: Sequence[int], bucket_batch_sizes: Sequence[int],
-    padded_shapes: Any = None, padding_values: Any = None, pad_to_bucket_boundary: bool = False,
-    no_padding: bool = False, drop_remainder: Any = False,
+    element_length_func: Callable[..., Any],
+    bucket_boundaries: Sequence[int],
+    bucket_batch_sizes: Sequence[int],
+    padded_shapes: Any = None,
+    padding_values: Any = None,
+    pad_to_bucket_boundary: bool = False,
+    no_padding: bool = False,
+    drop_remainder: Any = False,
 ) -> Transformation:
     if len(bucket_batch_sizes) != len(bucket_boundaries) + 1:
         raise ValueError("len(bucket_batch_sizes) must equal len(bucket_boundaries) + 1")

@@ -29,7 +29,9 @@ class _Described:
 
     def get_next(self, name: str | None = None) -> Any:
         flat = raw.IteratorGetNext(self._iterator_resource, name=name, **self._attrs)
-        return structure.from_compatible_tensor_list(self.element_spec, flat if isinstance(flat, list) else [])
+        return structure.from_compatible_tensor_list(
+            self.element_spec, flat if isinstance(flat, list) else []
+        )
 
     _attrs: dict[str, Any]
 
@@ -39,11 +41,22 @@ def _settled(output_types: Any, output_shapes: Any, output_classes: Any) -> tupl
     if output_shapes is None:
         output_shapes = nest.map_structure(lambda _: None, types)
     shapes = nest.map_structure_up_to(types, as_shape, output_shapes)
-    return types, shapes, nest.map_structure(lambda _: Tensor, types) if output_classes is None else output_classes
+    return (
+        types,
+        shapes,
+        nest.map_structure(lambda _: Tensor, types) if output_classes is None else output_classes,
+    )
 
 
 class Iterator(_Described):
-    def __init__(self, iterator_resource: Any, initializer: Any, output_types: Any, output_shapes: Any, output_classes: Any) -> None:
+    def __init__(
+        self,
+        iterator_resource: Any,
+        initializer: Any,
+        output_types: Any,
+        output_shapes: Any,
+        output_classes: Any,
+    ) -> None:
         if output_types is None or output_shapes is None or output_classes is None:
             raise ValueError("An Iterator needs `output_types`, `output_shapes` and `output_classes`.")
         self._iterator_resource, self._initializer = iterator_resource, initializer
@@ -53,16 +66,25 @@ class Iterator(_Described):
         add_to_collection(GLOBAL_ITERATORS, iterator_resource)
 
     @staticmethod
-    def from_structure(output_types: Any, output_shapes: Any = None, shared_name: str | None = None, output_classes: Any = None) -> Iterator:
+    def from_structure(
+        output_types: Any,
+        output_shapes: Any = None,
+        shared_name: str | None = None,
+        output_classes: Any = None,
+    ) -> Iterator:
         legacy = _settled(output_types, output_shapes, output_classes)
         attrs = structure.attrs(structure.convert_legacy_structure(*legacy))
         return Iterator(raw.IteratorV2(shared_name=shared_name, **attrs), None, *legacy)
 
     @staticmethod
-    def from_string_handle(string_handle: Any, output_types: Any, output_shapes: Any = None, output_classes: Any = None) -> Iterator:
+    def from_string_handle(
+        string_handle: Any, output_types: Any, output_shapes: Any = None, output_classes: Any = None
+    ) -> Iterator:
         legacy = _settled(output_types, output_shapes, output_classes)
         attrs = structure.attrs(structure.convert_legacy_structure(*legacy))
-        return Iterator(raw.IteratorFromStringHandleV2(convert(string_handle, dtypes.string), **attrs), None, *legacy)
+        return Iterator(
+            raw.IteratorFromStringHandleV2(convert(string_handle, dtypes.string), **attrs), None, *legacy
+        )
 
     @property
     def initializer(self) -> Any:
@@ -77,12 +99,18 @@ class Iterator(_Described):
                 ours, theirs = (structure.legacy(x.element_spec, what) for x in (self, dataset))
                 for a, b in zip(nest.flatten(ours), nest.flatten(theirs), strict=True):
                     if not (a.is_compatible_with(b) if what == "shapes" else a == b):
-                        raise TypeError(f"Expected output {what} {ours!r} but got dataset with output {what} {theirs!r}.")
+                        raise TypeError(
+                            f"Expected output {what} {ours!r} but got dataset with output {what} {theirs!r}."
+                        )
         with colocate_with(self._iterator_resource):
             return raw.MakeIterator(dataset._variant_tensor, self._iterator_resource, name=scope)
 
     def string_handle(self, name: str | None = None) -> Any:
-        return self._string_handle if name is None else raw.IteratorToStringHandle(self._iterator_resource, name=name)
+        return (
+            self._string_handle
+            if name is None
+            else raw.IteratorToStringHandle(self._iterator_resource, name=name)
+        )
 
 
 def _release(key: Any) -> None:
@@ -165,4 +193,6 @@ class OptionalSpec(HeldInVariant):
 
 
 def get_next_as_optional(iterator: Any) -> Optional:
-    return Optional(raw.IteratorGetNextAsOptional(iterator._iterator_resource, **iterator._attrs), iterator.element_spec)
+    return Optional(
+        raw.IteratorGetNextAsOptional(iterator._iterator_resource, **iterator._attrs), iterator.element_spec
+    )

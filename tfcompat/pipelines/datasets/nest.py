@@ -23,7 +23,9 @@ def _children(value: Any) -> list[Any]:
 
 
 def flatten(nested: Any) -> list[Any]:
-    return [leaf for child in _children(nested) for leaf in flatten(child)] if is_sequence(nested) else [nested]
+    return (
+        [leaf for child in _children(nested) for leaf in flatten(child)] if is_sequence(nested) else [nested]
+    )
 
 
 def _rebuild(structure: Any, leaves: Iterator[Any]) -> Any:
@@ -67,12 +69,18 @@ def assert_shallow_structure(shallow_tree: Any, input_tree: Any, check_types: bo
     if not is_sequence(shallow_tree):
         return
     if not is_sequence(input_tree):
-        raise TypeError(f"If shallow structure is a sequence, input must also be a sequence. Input has type: {type(input_tree)}.")
+        raise TypeError(
+            f"If shallow structure is a sequence, input must also be a sequence. Input has type: {type(input_tree)}."
+        )
     problem = "The two structures don't have the same"
     if check_types and not isinstance(input_tree, type(shallow_tree)):
-        raise TypeError(f"{problem} sequence type: {type(input_tree)} stands in place of {type(shallow_tree)}.")
+        raise TypeError(
+            f"{problem} sequence type: {type(input_tree)} stands in place of {type(shallow_tree)}."
+        )
     if len(input_tree) != len(shallow_tree):
-        raise ValueError(f"{problem} sequence length: got {len(input_tree)} items in place of {len(shallow_tree)}.")
+        raise ValueError(
+            f"{problem} sequence length: got {len(input_tree)} items in place of {len(shallow_tree)}."
+        )
     if check_types and isinstance(shallow_tree, Mapping) and set(input_tree) != set(shallow_tree):
         raise ValueError(f"{problem} keys: got {list(input_tree)} in place of {list(shallow_tree)}.")
     for pair in zip(_children(shallow_tree), _children(input_tree), strict=True):

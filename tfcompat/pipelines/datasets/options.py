@@ -48,7 +48,9 @@ class _Group:
             elif ours == default:
                 ours = theirs
             elif theirs not in (default, ours):
-                raise ValueError(f"Cannot merge incompatible values ({ours!r} and {theirs!r}) of option: {name}")
+                raise ValueError(
+                    f"Cannot merge incompatible values ({ours!r} and {theirs!r}) of option: {name}"
+                )
             vars(merged)[name] = ours
         return merged
 
@@ -97,5 +99,7 @@ class Options(_Group):
         """The rewrites that show in the elements, or in their errors."""
         group = self.experimental_optimization
         default = group.apply_default_optimizations is not False
-        names = [x for x in _DEFAULT_REWRITES if (default if getattr(group, x) is None else getattr(group, x))]
+        names = [
+            x for x in _DEFAULT_REWRITES if (default if getattr(group, x) is None else getattr(group, x))
+        ]
         return names + ["make_sloppy"] * (self.experimental_deterministic is False)

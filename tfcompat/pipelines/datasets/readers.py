@@ -35,7 +35,9 @@ def _file_names(filenames: Any) -> DatasetV2:
 
 
 class _Files(VariantDataset):
-    def __init__(self, op_type: str, filenames: Any, settings: Callable[[], list[Any]], num_parallel_reads: Any) -> None:
+    def __init__(
+        self, op_type: str, filenames: Any, settings: Callable[[], list[Any]], num_parallel_reads: Any
+    ) -> None:
         def read(name: Any) -> Any:
             return DatasetV2._make(op_type, name, *settings(), spec=_TEXT)
 
@@ -50,11 +52,20 @@ class _Files(VariantDataset):
 class _Records(_Files):
     _OP: str
 
-    def __init__(self, filenames: Any, compression_type: Any = None, buffer_size: Any = None, num_parallel_reads: Any = None) -> None:
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+    ) -> None:
         super().__init__(
             self._OP,
             filenames,
-            lambda: [compression_tensor(compression_type), optional("buffer_size", buffer_size, DEFAULT_BUFFER_BYTES)],
+            lambda: [
+                compression_tensor(compression_type),
+                optional("buffer_size", buffer_size, DEFAULT_BUFFER_BYTES),
+            ],
             num_parallel_reads,
         )
 
@@ -69,8 +80,14 @@ class TFRecordDatasetV2(_Records):
 
 class FixedLengthRecordDatasetV2(_Files):
     def __init__(
-        self, filenames: Any, record_bytes: Any, header_bytes: Any = None, footer_bytes: Any = None,
-        buffer_size: Any = None, compression_type: Any = None, num_parallel_reads: Any = None,
+        self,
+        filenames: Any,
+        record_bytes: Any,
+        header_bytes: Any = None,
+        footer_bytes: Any = None,
+        buffer_size: Any = None,
+        compression_type: Any = None,
+        num_parallel_reads: Any = None,
     ) -> None:
         def settings() -> list[Any]:
             return [

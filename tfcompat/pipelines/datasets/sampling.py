@@ -69,13 +69,17 @@ def sample_from_datasets(datasets: Sequence[DatasetV2], weights: Any = None, see
     if weights is not None:
         weights = convert(weights, name="weights")
         if weights.dtype.base_dtype not in (dtypes.float32, dtypes.float64):
-            raise TypeError("`weights` must be convertible to a tensor of `tf.float32` or `tf.float64` elements.")
+            raise TypeError(
+                "`weights` must be convertible to a tensor of `tf.float32` or `tf.float64` elements."
+            )
         if not weights.shape.is_compatible_with([len(datasets)]):
             raise ValueError("`weights` must be a vector of length `len(datasets)`.")
         fixed = array.expand_dims(math.log(weights, name="logits"), 0)
     if len(datasets) == 1:
         return datasets[0]
-    return choose_from_datasets(datasets, RandomDatasetV2(seed).batch(2).map(lambda seeds: choose(fixed, seeds)))
+    return choose_from_datasets(
+        datasets, RandomDatasetV2(seed).batch(2).map(lambda seeds: choose(fixed, seeds))
+    )
 
 
 def _running_distribution(classes: Any, class_count: Any) -> Any:
@@ -96,19 +100,25 @@ def _chances(have: Any, want: Any) -> tuple[Any, Any]:
     return (ratios - least) / (most - least), least
 
 
-def rejection_resample(class_func: Callable[..., Any], target_dist: Any, initial_dist: Any = None, seed: Any = None) -> Transformation:
+def rejection_resample(
+    class_func: Callable[..., Any], target_dist: Any, initial_dist: Any = None, seed: Any = None
+) -> Transformation:
     def apply(dataset: Any) -> Any:
         want, classes = convert(target_dist, name="target_dist"), dataset.map(class_func)
         if initial_dist is None:
             have = _running_distribution(classes, want.shape.as_list()[0] or array.shape(want)[0])
             chances = have.map(lambda distribution: _chances(distribution, want))
         else:
-            chances = dataset.from_tensors(_chances(convert(initial_dist, name="initial_dist"), want)).repeat()
+            chances = dataset.from_tensors(
+                _chances(convert(initial_dist, name="initial_dist"), want)
+            ).repeat()
             if _are_equal(initial_dist, target_dist):
                 return dataset.zip((classes, dataset))
         kept = (
             dataset.zip((classes, chances, dataset))
-            .filter(lambda label, chance, _: random.random_uniform([], seed=seed) < array.gather(chance[0], label))
+            .filter(
+                lambda label, chance, _: random.random_uniform([], seed=seed) < array.gather(chance[0], label)
+            )
             .map(lambda label, _, element: (label, element))
         )
         shares = chances.map(lambda _, unfiltered: [unfiltered, 1.0 - unfiltered])

@@ -39,7 +39,11 @@ class SparseTensorSpec(BatchableTypeSpec):
     @property
     def _component_specs(self) -> list[TensorSpec]:
         rank = self.shape.ndims
-        return [TensorSpec([None, rank], dtypes.int64), TensorSpec([None], self.dtype), TensorSpec([rank], dtypes.int64)]
+        return [
+            TensorSpec([None, rank], dtypes.int64),
+            TensorSpec([None], self.dtype),
+            TensorSpec([rank], dtypes.int64),
+        ]
 
     def _to_components(self, value: Any) -> list[Any]:
         value = value if isinstance(value, SparseTensor) else SparseTensor.from_value(value)
@@ -68,7 +72,9 @@ class SparseTensorSpec(BatchableTypeSpec):
             dense_shape = constant(sizes, dtypes.int64)
         elif sizes is not None and any(size is not None for size in sizes):
             pairs = zip(sizes, array.unstack(dense_shape), strict=True)
-            dense_shape = array.stack([found if size is None else constant(size, dtypes.int64) for size, found in pairs])
+            dense_shape = array.stack(
+                [found if size is None else constant(size, dtypes.int64) for size, found in pairs]
+            )
         return SparseTensor(indices, values, dense_shape)
 
     def _batch(self, batch_size: int | None) -> SparseTensorSpec:
@@ -101,7 +107,11 @@ class HeldInVariant(TypeSpec):
 
 class TensorArraySpec(HeldInVariant):
     def __init__(
-        self, element_shape: Any = None, dtype: Any = dtypes.float32, dynamic_size: Any = False, infer_shape: Any = True
+        self,
+        element_shape: Any = None,
+        dtype: Any = dtypes.float32,
+        dynamic_size: Any = False,
+        infer_shape: Any = True,
     ) -> None:
         self._element_shape, self._dtype = as_shape(element_shape), dtypes.as_dtype(dtype)
         self._dynamic_size, self._infer_shape = dynamic_size, infer_shape
@@ -124,7 +134,11 @@ class TensorArraySpec(HeldInVariant):
 
     def _from_components(self, components: Any) -> TensorArray:
         return TensorArray(
-            self._dtype, flow=components, dynamic_size=self._dynamic_size, infer_shape=self._infer_shape, element_shape=self._element_shape
+            self._dtype,
+            flow=components,
+            dynamic_size=self._dynamic_size,
+            infer_shape=self._infer_shape,
+            element_shape=self._element_shape,
         )
 
     def _to_legacy_output_types(self) -> Any:
@@ -146,5 +160,7 @@ def sparse_tensor_structure(dtype: Any, shape: Any) -> SparseTensorSpec:
     return SparseTensorSpec(shape, dtype)
 
 
-def tensor_array_structure(dtype: Any, element_shape: Any, dynamic_size: Any, infer_shape: Any) -> TensorArraySpec:
+def tensor_array_structure(
+    dtype: Any, element_shape: Any, dynamic_size: Any, infer_shape: Any
+) -> TensorArraySpec:
     return TensorArraySpec(element_shape, dtype, dynamic_size, infer_shape)

@@ -90,7 +90,10 @@ def get_flat_tensor_types(element_spec: Any) -> list[Any]:
 
 
 def attrs(element_spec: Any) -> dict[str, list[Any]]:
-    return {"output_types": get_flat_tensor_types(element_spec), "output_shapes": get_flat_tensor_shapes(element_spec)}
+    return {
+        "output_types": get_flat_tensor_types(element_spec),
+        "output_shapes": get_flat_tensor_shapes(element_spec),
+    }
 
 
 def _from_tensors(element_spec: Any, tensors: Sequence[Any], method: str) -> Any:

@@ -12,7 +12,7 @@ from tfcompat.framework.scopes import device as on_device
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.static_values import constant_value_as_shape
 from tfcompat.framework.tensor_spec import TensorSpec
-from tfcompat.pipelines.datasets import arguments, nest, structure
+from tfcompat.pipelines.datasets import arguments, structure
 from tfcompat.pipelines.datasets.arguments import int64
 from tfcompat.pipelines.datasets.arguments import optional_param_to_tensor as optional
 from tfcompat.pipelines.datasets.dataset import DatasetV2
@@ -37,7 +37,9 @@ def ignore_errors() -> Transformation:
 def unique() -> Transformation:
     def apply(dataset: Any) -> Any:
         if structure.legacy(dataset.element_spec, "types") not in (dtypes.int32, dtypes.int64, dtypes.string):
-            raise TypeError("`unique()` only supports inputs with a single `tf.int32`, `tf.int64`, or `tf.string` component.")
+            raise TypeError(
+                "`unique()` only supports inputs with a single `tf.int32`, `tf.int64`, or `tf.string` component."
+            )
         return dataset._then("UniqueDataset")
 
     return apply
@@ -60,10 +62,16 @@ def shuffle_and_repeat(buffer_size: Any, count: Any = None, seed: Any = None) ->
 
 
 def map_and_batch(
-    map_func: Callable[..., Any], batch_size: Any, num_parallel_batches: Any = None, drop_remainder: Any = False, num_parallel_calls: Any = None
+    map_func: Callable[..., Any],
+    batch_size: Any,
+    num_parallel_batches: Any = None,
+    drop_remainder: Any = False,
+    num_parallel_calls: Any = None,
 ) -> Transformation:
     if num_parallel_batches is not None and num_parallel_calls is not None:
-        raise ValueError("The `num_parallel_batches` and `num_parallel_calls` arguments are mutually exclusive.")
+        raise ValueError(
+            "The `num_parallel_batches` and `num_parallel_calls` arguments are mutually exclusive."
+        )
     if num_parallel_calls is None:
         num_parallel_calls = batch_size if num_parallel_batches is None else batch_size * num_parallel_batches
 
@@ -72,14 +80,27 @@ def map_and_batch(
         size, calls = int64(batch_size, "batch_size"), int64(num_parallel_calls, "num_parallel_calls")
         drop = convert(drop_remainder, dtypes.bool, "drop_remainder")
         spec = structure.batched(function.output_spec, arguments.static_batch_size(size, drop))
-        return dataset._then("MapAndBatchDataset", function, size, calls, drop, f=function, spec=spec, preserve_cardinality=True)
+        return dataset._then(
+            "MapAndBatchDataset",
+            function,
+            size,
+            calls,
+            drop,
+            f=function,
+            spec=spec,
+            preserve_cardinality=True,
+        )
 
     return apply
 
 
 def parallel_interleave(
-    map_func: Callable[..., Any], cycle_length: Any, block_length: Any = 1, sloppy: Any = False,
-    buffer_output_elements: Any = None, prefetch_input_elements: Any = None,
+    map_func: Callable[..., Any],
+    cycle_length: Any,
+    block_length: Any = 1,
+    sloppy: Any = False,
+    buffer_output_elements: Any = None,
+    prefetch_input_elements: Any = None,
 ) -> Transformation:
     def apply(dataset: Any) -> Any:
         function, keywords = dataset._expanding(map_func, "parallel_interleave")
@@ -100,15 +121,21 @@ def parallel_interleave(
 def scan(initial_state: Any, scan_func: Callable[..., Any]) -> Transformation:
     def new_state(spec: Any) -> Any:
         if not (isinstance(spec, tuple) and len(spec) == 2):
-            raise TypeError("The scan function must return a pair comprising the new state and the output value.")
+            raise TypeError(
+                "The scan function must return a pair comprising the new state and the output value."
+            )
         return spec[0]
 
     def apply(dataset: Any) -> Any:
         with name_scope("initial_state"):
             state = structure.normalize_element(initial_state)
-        function, spec = stateful_function(scan_func, structure.type_spec_from_value(state), dataset.element_spec, "scan", new_state)
+        function, spec = stateful_function(
+            scan_func, structure.type_spec_from_value(state), dataset.element_spec, "scan", new_state
+        )
         flat = structure.to_tensor_list(spec, state)
-        return dataset._then("ScanDataset", flat, function, f=function, spec=function.output_spec[1], preserve_cardinality=True)
+        return dataset._then(
+            "ScanDataset", flat, function, f=function, spec=function.output_spec[1], preserve_cardinality=True
+        )
 
     return apply
 
@@ -116,7 +143,9 @@ def scan(initial_state: Any, scan_func: Callable[..., Any]) -> Transformation:
 def dense_to_sparse_batch(batch_size: Any, row_shape: Any) -> Transformation:
     def apply(dataset: Any) -> Any:
         if not isinstance(dataset.element_spec, TensorSpec):
-            raise TypeError(f"dense_to_sparse_batch requires elements with a single component, not {dataset.element_spec}.")
+            raise TypeError(
+                f"dense_to_sparse_batch requires elements with a single component, not {dataset.element_spec}."
+            )
         shape = arguments.partial_shape_to_tensor(row_shape)
         spec = SparseTensorSpec(constant_value_as_shape(shape), dataset.element_spec.dtype)._batch(None)
         return dataset._then("DenseToSparseBatchDataset", batch_size, shape, spec=spec)
@@ -160,5 +189,7 @@ class TFRecordWriter:
         if not isinstance(dataset, DatasetV2):
             raise TypeError("`dataset` must be a `tf.data.Dataset` object.")
         if not structure.are_compatible(dataset.element_spec, TensorSpec([], dtypes.string)):
-            raise TypeError(f"`dataset` must produce scalar `DT_STRING` tensors whereas it produces {dataset.element_spec}")
+            raise TypeError(
+                f"`dataset` must produce scalar `DT_STRING` tensors whereas it produces {dataset.element_spec}"
+            )
         return raw.DatasetToTFRecord(dataset._variant_tensor, self._filename, self._compression_type)
