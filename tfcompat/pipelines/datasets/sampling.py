@@ -62,7 +62,7 @@ def sample_from_datasets(datasets: Sequence[DatasetV2], weights: Any = None, see
         return array.squeeze(raw.StatelessMultinomial(logits, 1, seeds), [0, 1])
 
     if isinstance(weights, DatasetV2):
-        logits = weights.map(lambda *chances: math.log(chances, name="logits"))
+        logits = weights.map(lambda *chances: array.reshape(math.log(chances, name="logits"), [1, -1]))
         choices = DatasetV2.zip((logits, RandomDatasetV2(seed).batch(2))).map(choose)
         return choose_from_datasets(datasets, choices)
     fixed: Any = [[1.0] * len(datasets)]
