@@ -8,7 +8,6 @@ _SAVER = "python.training.saver"
 
 export("training.checkpoints.saver", "Saver", to=f"train {_TRAINING} {_SAVER}", api=1)
 export("training.checkpoints.saver", "_get_saver_or_default=get_saver_or_default", to=_SAVER)
-export("training.checkpoints.saver", "_all_saveable_objects=all_saveable_objects", to="python.ops.variables")
 export("training.checkpoints.builder", "BaseSaverBuilder BulkSaverBuilder", to=_SAVER)
 export("framework.trackable.saveable", "SaveSpec SaveableObject", to="python.training.saving.saveable_object")
 export(

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.builders import state
+from tfcompat.builders.state.initialization import _all_saveable_objects
 from tfcompat.builders.state.options import prepend_scope, strip_scope
 from tfcompat.formats.checkpoints import files
 from tfcompat.formats.checkpoints.opening import open_checkpoint
@@ -30,10 +30,6 @@ _MISFITS = {
     errors.NotFoundError: "a Variable name or other graph key that is missing from the checkpoint",
     errors.InvalidArgumentError: "a mismatch between the current graph and the graph from the checkpoint",
 }
-
-
-def all_saveable_objects(scope: str | None = None) -> list[Any]:
-    return state.global_variables(scope) + scopes.get_collection(GraphKeys.SAVEABLE_OBJECTS, scope)
 
 
 def step_number(step: Any, session: Any) -> int:
@@ -113,7 +109,7 @@ class Saver:
             return
         if self.saver_def is None:
             if self._var_list is None:
-                self._var_list = all_saveable_objects()
+                self._var_list = _all_saveable_objects()
             if not self._has_nothing_to_save():
                 self.saver_def = self._builder.build(
                     self._var_list,
@@ -309,7 +305,7 @@ class Saver:
             return self
         if self._object_saver is None or self._object_saver[0] != keys or context.executing_eagerly():
             with contextlib.nullcontext() if context.executing_eagerly() else sess.graph.as_default():
-                named = self._var_list or all_saveable_objects()
+                named = self._var_list or _all_saveable_objects()
                 named = named if isinstance(named, Mapping) else saveables.op_list_to_dict(named)
                 if named.keys() <= reader.tensors.keys():
                     return self
