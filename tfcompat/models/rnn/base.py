@@ -5,7 +5,8 @@ from __future__ import annotations
 import collections
 from typing import Any
 
-from tfcompat.builders import array, state as variables
+from tfcompat.builders import array
+from tfcompat.builders import state as variables
 from tfcompat.framework import context, dtypes, nest, scopes
 from tfcompat.framework.conversion import constant, convert_to_tensor
 from tfcompat.framework.shapes import TensorShape, as_shape

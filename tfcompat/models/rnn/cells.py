@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfcompat.builders import array, initializers, math, state as variables
+from tfcompat.builders import array, initializers, math
+from tfcompat.builders import state as variables
 from tfcompat.framework import dtypes, nest
 from tfcompat.framework.conversion import constant
 from tfcompat.models.layers import identifiers

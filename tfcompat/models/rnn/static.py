@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfcompat.builders import array, math, state as variables
+from tfcompat.builders import array, math
+from tfcompat.builders import state as variables
 from tfcompat.framework import dtypes, nest, scopes
 from tfcompat.framework.conversion import convert_to_tensor
 from tfcompat.framework.shapes import TensorShape
