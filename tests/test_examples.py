@@ -15,3 +15,7 @@ def test_linear_regression():
 
 def test_mlp_classifier():
     assert float(last_line("mlp_classifier.py")[-1]) > 0.98
+
+
+def test_attention_seq2seq():
+    assert float(last_line("attention_seq2seq.py")[-1]) > 0.95

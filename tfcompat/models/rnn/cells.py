@@ -10,7 +10,15 @@ from tfcompat.framework import dtypes, nest
 from tfcompat.framework.conversion import constant
 from tfcompat.models.layers import identifiers
 from tfcompat.models.layers.input_spec import InputSpec
-from tfcompat.models.rnn.base import LayerRNNCell, LSTMSized, RNNCell, Sized, depth_of, zero_state_scope
+from tfcompat.models.rnn.base import (
+    LayerRNNCell,
+    LSTMSized,
+    LSTMStateTuple,
+    RNNCell,
+    Sized,
+    depth_of,
+    zero_state_scope,
+)
 from tfcompat.models.rnn.linear import affine
 
 
@@ -176,6 +184,9 @@ class LSTMCell(LSTMSized, UnitCell):
         self._use_peepholes, self._initializer = use_peepholes, identifiers.initializer(initializer)
         self._cell_clip, self._proj_clip, self._num_proj = cell_clip, proj_clip, num_proj
         self._num_unit_shards, self._num_proj_shards = num_unit_shards, num_proj_shards
+        self._output_size = num_proj or num_units  # Subclasses read these two.
+        sizes = LSTMStateTuple(num_units, self._output_size)
+        self._state_size = sizes if state_is_tuple else sum(sizes)
 
     def _add_kernel(self, name: str, shape: list[Any], shards: int | None = None) -> Any:
         partitioner = None if shards is None else variables.fixed_size_partitioner(shards)
@@ -237,6 +248,9 @@ class MultiRNNCell(RNNCell):
     @property
     def output_size(self) -> Any:
         return self._cells[-1].output_size
+
+    def _track(self, variable: Any, trainable: bool) -> None:
+        """The weights are the cells' own to list."""
 
     def zero_state(self, batch_size: Any, dtype: Any) -> Any:
         with zero_state_scope(self, batch_size):

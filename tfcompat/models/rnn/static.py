@@ -32,7 +32,7 @@ def _batch_size(inputs: Any) -> Any:
             batch = batch.merge_with(shape[:1])
             if shape.rank is not None and not shape[1:].is_fully_defined():
                 raise ValueError(
-                    f"Input size (dimension 1 of inputs) must be accessible via shape inference, but saw {shape}."
+                    f"Input size (depth of inputs) must be accessible via shape inference, but saw {shape}."
                 )
     return batch.as_list()[0] or array.shape(flat[0])[0]
 

@@ -25,14 +25,6 @@ class Wrapper(RNNCell):
         self._cell = cell
 
     @property
-    def cell(self) -> Any:
-        return self._cell
-
-    @cell.setter
-    def cell(self, cell: Any) -> None:
-        self._cell = cell
-
-    @property
     def state_size(self) -> Any:
         return self._cell.state_size
 
@@ -43,6 +35,20 @@ class Wrapper(RNNCell):
     def zero_state(self, batch_size: Any, dtype: Any) -> Any:
         with zero_state_scope(self, batch_size):
             return self._cell.zero_state(batch_size, dtype)
+
+
+class _CoreWrapper(Wrapper):
+    @property
+    def cell(self) -> Any:
+        return self._cell
+
+    @cell.setter
+    def cell(self, cell: Any) -> None:
+        self._cell = cell
+
+    def _held(self) -> list[Any]:
+        """TensorFlow 1.15 lists none of the inner cell's weights, which matters to a penalty on them."""
+        return [member for member in super()._held() if member is not self._cell]
 
 
 def _default_dropout_state_filter_visitor(substate: Any) -> Any:
@@ -67,7 +73,7 @@ def _probability(name: str, value: Any) -> Any:
     return float(known)
 
 
-class DropoutWrapper(Wrapper):
+class DropoutWrapper(_CoreWrapper):
     """With `variational_recurrent`, one mask serves every step and every row of a run."""
 
     def __init__(
@@ -167,7 +173,7 @@ def combine_alike(function: Callable[[Any, Any], Any], inputs: Any, outputs: Any
     return nest.map_structure(checked, inputs, outputs)
 
 
-class ResidualWrapper(Wrapper):
+class ResidualWrapper(_CoreWrapper):
     def __init__(self, cell: Any, residual_fn: Any = None, **kwargs: Any) -> None:
         super().__init__(cell, **kwargs)
         self._residual_fn = residual_fn
@@ -179,7 +185,7 @@ class ResidualWrapper(Wrapper):
         return combine_alike(lambda before, after: before + after, inputs, outputs), state
 
 
-class DeviceWrapper(Wrapper):
+class DeviceWrapper(_CoreWrapper):
     def __init__(self, cell: Any, device: Any, **kwargs: Any) -> None:
         super().__init__(cell, **kwargs)
         self._device = device

@@ -30,8 +30,8 @@ _publish(
     f"{_RNN}.lstms",
     "rnn",
     "ops.rnn_cell",
-    """LayerNormBasicLSTMCell CoupledInputForgetGateLSTMCell GLSTMCell PhasedLSTMCell ConvLSTMCell Conv1DLSTMCell
-    Conv2DLSTMCell Conv3DLSTMCell""",
+    """LayerNormBasicLSTMCell CoupledInputForgetGateLSTMCell GLSTMCell PhasedLSTMCell ConvLSTMCell
+    Conv1DLSTMCell Conv2DLSTMCell Conv3DLSTMCell""",
     "LayerNormLSTMCell WeightNormLSTMCell _norm _get_concat_variable",
 )
 _publish(
@@ -86,7 +86,8 @@ _publish(
     f"{_SEQ2SEQ}.beams",
     "seq2seq",
     "ops.beam_search_decoder",
-    "BeamSearchDecoder BeamSearchDecoderState BeamSearchDecoderOutput FinalBeamSearchDecoderOutput tile_batch",
+    """BeamSearchDecoder BeamSearchDecoderState BeamSearchDecoderOutput FinalBeamSearchDecoderOutput
+    tile_batch""",
     "gather_tree_from_array _length_penalty _mask_probs",
 )
 _publish(f"{_SEQ2SEQ}.beams", "seq2seq", "ops.beam_search_ops", "gather_tree")
@@ -113,5 +114,6 @@ _publish(
     "crf",
     "ops.crf",
     """crf_unary_score crf_binary_score crf_sequence_score crf_multitag_sequence_score crf_log_norm
-    crf_log_likelihood crf_decode viterbi_decode CrfForwardRnnCell CrfDecodeForwardRnnCell CrfDecodeBackwardRnnCell""",
+    crf_log_likelihood crf_decode viterbi_decode CrfForwardRnnCell CrfDecodeForwardRnnCell
+    CrfDecodeBackwardRnnCell""",
 )

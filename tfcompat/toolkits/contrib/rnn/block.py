@@ -171,7 +171,7 @@ class LSTMBlockFusedCell(BlockStep, LSTMBlockWrapper):
 
 
 class FusedRNNCell(abc.ABC):
-    """Takes a whole time-major sequence, as a tensor or a list, and returns the outputs and the last state."""
+    """From a whole time-major sequence, as a tensor or a list, to the outputs and the last state."""
 
     @abc.abstractmethod
     def __call__(

@@ -129,8 +129,9 @@ class _Independent(UnitCell):
 
     def _add_map(self, prefix: str, inputs_shape: Any, gates: int, bias_start: float = 0.0) -> Any:
         size, depth = gates * self._num_units, self._input_depth(inputs_shape)
+        kernel = "kernel" if prefix == "candidate/" else "kernel_w"  # As TensorFlow's checkpoints have it.
         return (
-            self.add_weight(f"{prefix}kernel_w", [depth, size], initializer=self._kernel_initializer),
+            self.add_weight(prefix + kernel, [depth, size], initializer=self._kernel_initializer),
             self.add_weight(f"{prefix}kernel_u", [1, size], initializer=initializers.RandomUniform(-1, 1)),
             self._add_bias(f"{prefix}bias", size, self._bias_initializer, bias_start),
         )
@@ -250,6 +251,8 @@ class CFNCell(_KerasSpelled):
 
     def call(self, inputs: Any, state: Any) -> Any:
         fed, proposal = array.split(math.matmul(inputs, self.kernel), [2 * self.units, self.units], 1)
-        keep, admit = array.split(math.sigmoid(fed + affine([state], self.recurrent_kernel, self.bias)), 2, 1)
-        output = keep * self.activation(state) + admit * self.activation(proposal)
+        keep, refuse = array.split(
+            math.sigmoid(fed + affine([state], self.recurrent_kernel, self.bias)), 2, 1
+        )
+        output = keep * self.activation(state) + (1 - refuse) * self.activation(proposal)
         return output, output

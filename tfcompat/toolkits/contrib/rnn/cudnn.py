@@ -92,7 +92,7 @@ class _CudnnRNN(Layer):
         raise NotImplementedError
 
     def _start(self, name: str, shape: list[int], dtype: Any) -> Any:
-        """cuDNN initializes each gate's matrices apart, and has two biases where the checkpoint has their sum."""
+        """cuDNN initializes each gate's matrices apart, and two biases whose sum is in the checkpoint."""
         units = self.num_units
         gates, is_projection = range(shape[-1] // units), "_projection/" in name
         if len(shape) == 1:

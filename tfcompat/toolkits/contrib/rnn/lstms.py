@@ -172,6 +172,11 @@ class WeightNormLSTMCell(_Projecting):
         self._set_up(num_units, forget_bias, activation, reuse)
         self._keep(use_peepholes, cell_clip, initializer, num_proj, proj_clip)
         self._norm = norm
+        self._init_set_name("wn_lstm_cell")
+
+    def call(self, inputs: Any, state: Any) -> Any:
+        with variables.variable_scope("wn_lstm_cell"):  # The name is twice in those of the variables.
+            return super().call(inputs, state)
 
     def _map(self, parts: list[Any], size: int, biased: bool) -> Any:
         dtype = parts[0].dtype

@@ -39,8 +39,9 @@ def stack_bidirectional_rnn(
     sequence_length: Any = None,
     scope: Any = None,
 ) -> Any:
-    def layer(*arguments: Any) -> Any:
-        return static_bidirectional_rnn(*arguments, dtype=dtype, sequence_length=sequence_length)  # type: ignore[misc]
+    def layer(forward: Any, backward: Any, below: Any, start_fw: Any, start_bw: Any) -> Any:
+        options = dtype, sequence_length, variables.get_variable_scope()
+        return static_bidirectional_rnn(forward, backward, below, start_fw, start_bw, *options)
 
     return _stack(layer, (cells_fw, cells_bw), inputs, (initial_states_fw, initial_states_bw), scope)
 

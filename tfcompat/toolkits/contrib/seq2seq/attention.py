@@ -120,7 +120,7 @@ def _luong_score(query: Any, keys: Any, scale: Any) -> Any:
     """`scale` is a tensor or None; in older code, whether to get the variable for it."""
     if depth_of(query.shape) != depth_of(keys.shape):
         raise ValueError(
-            f"Incompatible or unknown inner dimensions between query and keys: {query.shape} and {keys.shape}."
+            f"Incompatible inner dimensions between query and keys: {query.shape} and {keys.shape}."
             " Perhaps you need to set num_units to the query's size?"
         )
     score = math.matmul(query[:, None], keys, transpose_b=True)[:, 0]

@@ -108,7 +108,7 @@ class AttentionWrapper(RNNCell):
         given = layers if sizes is None else sizes
         if given is not None and len(_listed(given)) != len(mechanisms):
             raise ValueError(
-                f"There must be one attention layer per attention_mechanism: {len(_listed(given))} vs {len(mechanisms)}"
+                f"Each attention_mechanism needs one layer: {len(mechanisms)} vs {len(_listed(given))}"
             )
         self._attention_layers = None if layers is None else _listed(layers)
         if sizes is not None:

@@ -104,7 +104,7 @@ def _length_penalty(sequence_lengths: Any, penalty_factor: Any) -> Any:
 
 def _mask_probs(probs: Any, eos_token: Any, finished: Any) -> Any:
     """A finished beam goes on only with the end token, at no cost."""
-    only_end = array.one_hot(eos_token, size_of(probs, 2), 0.0, probs.dtype.min, dtype=probs.dtype)
+    only_end = (1 - array.one_hot(eos_token, size_of(probs, 2), dtype=probs.dtype)) * probs.dtype.min
     return array.where_v2(finished[:, :, None], only_end, probs)
 
 
@@ -182,7 +182,7 @@ class BeamSearchDecoder(Decoder):
             covered = _attention_weights(self._initial_cell_state)
         state = BeamSearchDecoderState(
             self._initial_cell_state,
-            array.one_hot(first, self._beam_width, 0.0, -np.inf, dtype=dtype),
+            math.cast(array.one_hot(first, self._beam_width, 0.0, -np.inf), dtype),
             finished,
             array.zeros([self._batch_size, self._beam_width], dtypes.int64),
             covered,
@@ -191,7 +191,7 @@ class BeamSearchDecoder(Decoder):
 
     def _scores(self, totals: Any, state: Any, covered: Any) -> Any:
         """Ranks every continuation of every beam."""
-        grows = array.one_hot(self._end_token, size_of(totals, 2), 0, 1, dtype=dtypes.int64)
+        grows = 1 - array.one_hot(self._end_token, size_of(totals, 2), dtype=dtypes.int64)
         lengths = state.lengths[:, :, None] + grows * math.cast(~state.finished, dtypes.int64)[:, :, None]
         scores = totals / math.cast(_length_penalty(lengths, self._length_penalty_weight), totals.dtype)
         if isinstance(covered, tuple):
@@ -240,11 +240,21 @@ class BeamSearchDecoder(Decoder):
             )
         return output, state, inputs, state.finished
 
+    def _reorders(self, item: TensorShape) -> bool:
+        """Whether TensorFlow stacks and reorders an array of these items. Programs rely on which it is."""
+        if not item.rank:
+            return False
+        batch, (rows, columns) = constant_value(self._batch_size), [*item.as_list(), None][:2]
+        if batch is None or rows is None:
+            return True
+        fits = columns is None or (rows, columns) == (batch, self._beam_width)
+        return bool(fits and rows == batch * self._beam_width)
+
     def finalize(self, outputs: Any, final_state: Any, sequence_lengths: Any) -> Any:
         lengths = final_state.lengths
 
         def reordered(part: Any) -> Any:
-            if not isinstance(part, control.TensorArray) or not part.element_shape.rank:
+            if not isinstance(part, control.TensorArray) or not self._reorders(part.element_shape):
                 return part
             return gather_tree_from_array(part.stack(), outputs.parent_ids, lengths)
 

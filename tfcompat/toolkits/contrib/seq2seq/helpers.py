@@ -139,7 +139,7 @@ class TrainingHelper(_Described):
     sequence_length = property(lambda self: self._sequence_length)
 
     def _at(self, time: Any) -> Any:
-        """Which rows have ended by `time`, and the inputs there; zeros once all have, as there may be none."""
+        """Which rows have ended by `time`, and the inputs there. Once all have, the inputs are zeros."""
         finished = math.cast(time, self._sequence_length.dtype) >= self._sequence_length
         done = math.reduce_all(finished)
         return finished, array.where(

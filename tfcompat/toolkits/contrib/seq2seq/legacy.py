@@ -110,7 +110,7 @@ def embedding_rnn_decoder(
 
 
 def _either_way(feed_previous: Any, decode: Callable[[bool, bool], Any]) -> Any:
-    """Calls `decode(feeds, updates the embedding)`; for a tensor, once in each branch, with shared variables."""
+    """Calls `decode(feeds, updates the embedding)`; for a tensor, once in each branch."""
     if isinstance(feed_previous, bool):
         return decode(feed_previous, True)
 

@@ -36,13 +36,13 @@ def sequence_loss(
             )
     averaged = [axis for axis, asked in enumerate((average_across_batch, average_across_timesteps)) if asked]
     summed = [axis for axis, asked in enumerate((sum_over_batch, sum_over_timesteps)) if asked]
-    if averaged and summed:
-        raise ValueError("An average_across_* and a sum_over_* argument cannot both be True.")
+    if set(averaged) & set(summed):
+        raise ValueError("average_across_* and sum_over_* cannot both be True for the same axis.")
     with scopes.name_scope(name, "sequence_loss", [logits, targets, weights]):
         rows = array.reshape(logits, [-1, size_of(logits, 2)])
         losses = _cross_entropy(softmax_loss_function, array.reshape(targets, [-1]), rows)
         losses = array.reshape(losses * array.reshape(weights, [-1]), array.shape(logits)[:2])
-        if averaged:
+        if averaged:  # Then TensorFlow takes no notice of a sum over the other axis.
             return math.div_no_nan(math.reduce_sum(losses, averaged), math.reduce_sum(weights, averaged))
         if summed:
             count = math.cast(math.count_nonzero(weights, summed), losses.dtype)
@@ -60,7 +60,8 @@ def sequence_loss_by_example(
 ) -> Any:
     if not len(logits) == len(targets) == len(weights):
         raise ValueError(
-            f"Lengths of logits, weights, and targets must be the same {len(logits)}, {len(weights)}, {len(targets)}."
+            "Lengths of logits, weights, and targets must be the same:"
+            f" {len(logits)}, {len(weights)}, {len(targets)}."
         )
     with scopes.name_scope(name, "sequence_loss_by_example", [*logits, *targets, *weights]):
         total = math.add_n(
