@@ -1,0 +1,1 @@
+"""The data set readers of `tf.contrib.learn` and the MNIST tutorial."""

@@ -1,0 +1,1 @@
+"""`tf.contrib.layers`: layers as functions, which are also most of slim."""
