@@ -39,7 +39,15 @@ def case_arg_scopes():
         with arg_scope({}):
             cleared = one(0), framework.current_arg_scope()
     misuse = [raises(arg_scope(*args, a=1).__enter__) for args in ([first], [one])]
-    return replaced, twice, cleared, misuse, framework.arg_scoped_arguments(one), has_arg_scope(one), one.__name__
+    return (
+        replaced,
+        twice,
+        cleared,
+        misuse,
+        framework.arg_scoped_arguments(one),
+        has_arg_scope(one),
+        one.__name__,
+    )
 
 
 def case_finding_variables():
@@ -104,13 +112,23 @@ def case_tensor_helpers():
         [attempt(sess.run, checked, {free: np.ones(shape)}) for shape in ([2, 1], [2, 2], [2])],
         [attempt(sess.run, alike, {free: np.ones(shape)}) for shape in ([2, 3], [3, 2])],
         raises(framework.with_shape, [3, 2], x),
-        sess.run([framework.reduce_sum_n([x, x[0]]), framework.remove_squeezable_dimensions(x[:, :1], x[:, 0]), nested]),
+        sess.run(
+            [
+                framework.reduce_sum_n([x, x[0]]),
+                framework.remove_squeezable_dimensions(x[:, :1], x[:, 0]),
+                nested,
+            ]
+        ),
         nested["more"][0].shape.as_list(),
         raises(framework.assert_scalar_int, 1.0),
         [framework.prepend_name_scope(name, "in") for name in ("a/b", "^a", "loc:@a")],
         [framework.strip_name_scope(name, "in") for name in ("in/b", "^in/a", "loc:@in/a", "inner/a")],
         names(framework.get_placeholders(framework.get_graph_from_inputs([x]))),
-        (spec.maximum, spec == framework.BoundedTensorSpec.from_spec(spec), raises(type(spec), [2], tf.int32, 0, [1, 2, 3])),
+        (
+            spec.maximum,
+            spec == framework.BoundedTensorSpec.from_spec(spec),
+            raises(type(spec), [2], tf.int32, 0, [1, 2, 3]),
+        ),
     ]
 
 
@@ -132,7 +150,15 @@ def case_hparams_parsing():
         *("ns=[]", "ns=[3 4, 5]", "ss=[u,v]", "ns=3", "n=[3]", "ns[0]=3", "n=1.5", "x=2", "n=1,n=2"),
         *("n", "=1", " n=2", "n=2 ,x=1", "ns=[1", "ns=[1]x", "z=1", "nothing=1", "n=2,,x=1", "s=a\n"),
     ]
-    indexed = ["a[1]=2,a[ 0 ]=3", "a[0]=1,a[0]=2", "a=1,a[0]=2", "a[0]=1,a=2", "a=[1],a[0]=2", "a[0]=[1]", "b=1,a=2"]
+    indexed = [
+        "a[1]=2,a[ 0 ]=3",
+        "a[0]=1,a[0]=2",
+        "a=1,a[0]=2",
+        "a[0]=1,a=2",
+        "a=[1],a[0]=2",
+        "a[0]=[1]",
+        "b=1,a=2",
+    ]
     parse_values = tf.contrib.training.parse_values
     return (
         {text: attempt(lambda: settings().parse(text).to_json(sort_keys=True)) for text in texts},
@@ -151,10 +177,17 @@ def case_hparams_types_and_methods():
     params.n = 7
     params.add_hparam("nothing", 3)
     return [
-        {name: [attempt(changed, name, value) for value in values] for name in ("n", "x", "s", "on", "ns", "nothing", "z")},
+        {
+            name: [attempt(changed, name, value) for value in values]
+            for name in ("n", "x", "s", "on", "ns", "nothing", "z")
+        },
         {name: [attempt(settings().get, name, value) for value in values] for name in ("x", "ns", "z")},
         (str(params), repr(params), "x" in params, params.parse_json('{"ns": [4], "s": "b"}').values()),
-        (raises(HParams, empty=[]), raises(HParams, values=1), HParams(model_structure="m").get_model_structure()),
+        (
+            raises(HParams, empty=[]),
+            raises(HParams, values=1),
+            HParams(model_structure="m").get_model_structure(),
+        ),
     ]
 
 
@@ -178,5 +211,9 @@ def case_mnist_batches():
         (sets.validation.images, sets.test.labels, [each.num_examples for each in sets]),
         (raw.train.next_batch(2), raw.test.next_batch(3, shuffle=False)),
         (fake.num_examples, fake.next_batch(2, fake_data=True)[1]),
-        (raises(read), raises(read, validation_size=1, dtype=tf.int32), mnist.dense_to_one_hot(np.array([1, 0]), 2)),
+        (
+            raises(read),
+            raises(read, validation_size=1, dtype=tf.int32),
+            mnist.dense_to_one_hot(np.array([1, 0]), 2),
+        ),
     ]

@@ -50,7 +50,9 @@ def table(rows, shape):
 
 ENDS = dict(outputs_collections="ends")
 KEPT = dict(ENDS, variables_collections=["kept"])
-FULL = dict(KEPT, weights_regularizer=layers.l2_regularizer(0.1), biases_regularizer=layers.l1_regularizer(0.1))
+FULL = dict(
+    KEPT, weights_regularizer=layers.l2_regularizer(0.1), biases_regularizer=layers.l1_regularizer(0.1)
+)
 NORMED = dict(normalizer_fn=layers.layer_norm, normalizer_params={"scale": False})
 
 
@@ -60,7 +62,9 @@ def case_convolutions():
     flat = {
         "conv": lambda x: layers.conv2d(x, 2, 2, **FULL),
         "dilated": lambda x: layers.convolution(x, 1, [2, 1], rate=2, padding="VALID", **NORMED),
-        "frozen": lambda x: layers.conv2d(x, 1, 2, 2, trainable=False, weights_initializer=tf.ones_initializer()),
+        "frozen": lambda x: layers.conv2d(
+            x, 1, 2, 2, trainable=False, weights_initializer=tf.ones_initializer()
+        ),
         "conv1d": lambda x: layers.conv1d(x[:, 0], 2, 2, variables_collections={"biases": ["kept"]}),
         "transposed": lambda x: layers.conv2d_transpose(x, 1, 2, 2, **FULL),
         "in_plane": lambda x: layers.conv2d_in_plane(x, 2, **FULL),
@@ -82,14 +86,18 @@ def case_convolutions():
 
 def case_dense_layers():
     def shared(x):
-        return layers.fully_connected(layers.linear(x, 2, scope="one", **FULL), 2, scope="one", reuse=True, **FULL)
+        return layers.fully_connected(
+            layers.linear(x, 2, scope="one", **FULL), 2, scope="one", reuse=True, **FULL
+        )
 
     def partitioned(x):
         with tf.variable_scope("parts", partitioner=tf.fixed_size_partitioner(2)):
             return layers.fully_connected(x, 2, **FULL)
 
     def through_getter(x):
-        with tf.variable_scope("net", custom_getter=lambda get, name, **options: get(name + "_seen", **options)):
+        with tf.variable_scope(
+            "net", custom_getter=lambda get, name, **options: get(name + "_seen", **options)
+        ):
             return layers.relu6(x, 2)
 
     rows = {
@@ -169,7 +177,10 @@ def case_embeddings():
     rows = {
         "sequence": lambda x: layers.embed_sequence(ids(x), 4, 2, regularizer=layers.l2_regularizer(1.0)),
         "unique": lambda x: layers.embed_sequence(ids(x), 4, 2, unique=True),
-        "reused": lambda x: layers.embed_sequence(ids(x), 4, 2, scope="e") + layers.embed_sequence(ids(x), scope="e", reuse=True),
+        "reused": lambda x: (
+            layers.embed_sequence(ids(x), 4, 2, scope="e")
+            + layers.embed_sequence(ids(x), scope="e", reuse=True)
+        ),
         "bag": lambda x: layers.bow_encoder(ids(x) - 1, 4, 2),
         "dense_bag": lambda x: layers.bow_encoder(ids(x), 4, 2, sparse_lookup=False),
     }
@@ -202,12 +213,18 @@ def case_batch_norm():
         "matrix_unfused": batch_norm_steps(MATRIX, True, fused=False),
         "in_place": batch_norm_steps(image, None, center=False, scale=True, **now),
         "in_place_unfused": batch_norm_steps(image, None, fused=False, **now),
-        "inference": batch_norm_steps(image, False, param_initializers={"moving_mean": tf.ones_initializer()}, **now),
-        "elsewhere": batch_norm_steps((2, 2, 2), None, updates_collections="later", data_format="NCHW", scale=True),
+        "inference": batch_norm_steps(
+            image, False, param_initializers={"moving_mean": tf.ones_initializer()}, **now
+        ),
+        "elsewhere": batch_norm_steps(
+            (2, 2, 2), None, updates_collections="later", data_format="NCHW", scale=True
+        ),
         "debiased": batch_norm_steps(image, True, zero_debias_moving_mean=True),
         "debiased_unfused": batch_norm_steps(MATRIX, None, zero_debias_moving_mean=True, fused=False, **now),
         "weighted": batch_norm_steps(MATRIX, True, batch_weights=[1.0, 0.5, 2.0]),
-        "renorm": batch_norm_steps(MATRIX, True, renorm=True, renorm_decay=0.5, renorm_clipping={"dmax": 0.1}),
+        "renorm": batch_norm_steps(
+            MATRIX, True, renorm=True, renorm_decay=0.5, renorm_clipping={"dmax": 0.1}
+        ),
     }
 
 
@@ -228,8 +245,14 @@ def case_graph_seed_gives_the_same_initial_weights():
 
 def case_initializers_and_regularizers():
     w = tf.constant(data(2, 2))
-    made = [layers.variance_scaling_initializer(1.5, mode, seed=1)(shape) for mode in ("FAN_IN", "FAN_AVG") for shape in ([], [2], [2, 1, 3])]
-    penalties = [layers.l1_l2_regularizer(*scales)(w) for scales in ((0.5, 0.0), (0.0, 0.5), (0.5, tf.constant(2.0)))]
+    made = [
+        layers.variance_scaling_initializer(1.5, mode, seed=1)(shape)
+        for mode in ("FAN_IN", "FAN_AVG")
+        for shape in ([], [2], [2, 1, 3])
+    ]
+    penalties = [
+        layers.l1_l2_regularizer(*scales)(w) for scales in ((0.5, 0.0), (0.0, 0.5), (0.5, tf.constant(2.0)))
+    ]
     summed = layers.sum_regularizer([None, layers.l1_regularizer(0.0), layers.l2_regularizer(1.0)])(w)
     nothing = layers.sum_regularizer([None]), layers.l1_l2_regularizer(0.0, 0.0)(w)
     zero = layers.apply_regularization(layers.l2_regularizer(0.0), [w])
@@ -261,7 +284,10 @@ def case_losses():
         "sparse": lambda x: losses.sparse_softmax_cross_entropy(x, labels([[0], [1], [1]]), 3.0),
         "total": total,
     }
-    return {name: described(lambda x: tf.reshape(build(x), [-1]), MATRIX)["values"] for name, build in cases.items()}
+    return {
+        name: described(lambda x: tf.reshape(build(x), [-1]), MATRIX)["values"]
+        for name, build in cases.items()
+    }
 
 
 def case_bad_arguments():

@@ -25,15 +25,25 @@ def outline(model, defaults, size, **options):
         logits, ends = model(tf.placeholder(tf.float32, [None, size, size, 3]), 7, **options)
         ops = graph.get_operations()
         windowed = [op for op in ops if op.type in WINDOWED]
-        scalars = [op for op in ops if op.type == "Const" and op.outputs[0].dtype == tf.float32 and op.outputs[0].shape == []]
+        scalars = [
+            op
+            for op in ops
+            if op.type == "Const" and op.outputs[0].dtype == tf.float32 and op.outputs[0].shape == []
+        ]
         scalars = [op for op in scalars if "Initializer" in op.name or "Regularizer" in op.name]
         return {
             "logits": (logits.name, logits.shape.as_list()),
             "variables": digest((v.name, v.shape.as_list(), v.trainable) for v in slim.get_model_variables()),
             "ends": digest((key, end.name, end.shape.as_list()) for key, end in ends.items()),
-            "windows": digest((op.name, op.inputs[0].name, op.get_attr("strides"), op.get_attr("padding")) for op in windowed),
+            "windows": digest(
+                (op.name, op.inputs[0].name, op.get_attr("strides"), op.get_attr("padding"))
+                for op in windowed
+            ),
             "scales": digest((op.name, "%.5g" % tf.get_static_value(op.outputs[0])) for op in scalars),
-            "counts": [len(graph.get_collection(key)) for key in ("update_ops", "moving_vars", "regularization_losses")],
+            "counts": [
+                len(graph.get_collection(key))
+                for key in ("update_ops", "moving_vars", "regularization_losses")
+            ],
         }
 
 
@@ -69,12 +79,17 @@ def case_inceptions():
 @casekit.tolerance(1e-4)
 def case_small_dilated_resnets():
     x, outputs = tf.constant(np.random.RandomState(0).rand(1, 9, 9, 1), tf.float32), []
-    for network, block in ((resnet_v1.resnet_v1, resnet_v1.resnet_v1_block), (resnet_v2.resnet_v2, resnet_v2.resnet_v2_block)):
+    for network, block in (
+        (resnet_v1.resnet_v1, resnet_v1.resnet_v1_block),
+        (resnet_v2.resnet_v2, resnet_v2.resnet_v2_block),
+    ):
         with slim.arg_scope(resnet_utils.resnet_arg_scope()):
             blocks = [block("a", 2, 2, 2), block("b", 2, 1, 2), block("c", 2, 1, 1)]
             outputs.append(network(x, blocks, 2, False, False, output_stride=2, include_root_block=False)[0])
     with tf.Session() as sess:
         sess.run(tf.global_variables_initializer())
         for v in tf.trainable_variables():
-            v.load(np.random.RandomState(zlib.crc32(v.name.encode())).uniform(-0.5, 1, v.shape.as_list()), sess)
+            v.load(
+                np.random.RandomState(zlib.crc32(v.name.encode())).uniform(-0.5, 1, v.shape.as_list()), sess
+            )
         return sess.run(outputs)

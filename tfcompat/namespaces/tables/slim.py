@@ -15,7 +15,11 @@ def _ours(module: str, names: str, to: str) -> None:
 _OPS = f"contrib.framework {_FRAMEWORK}.ops contrib.slim"
 _VARIABLES = f"{_OPS} {_FRAMEWORK}.ops.variables"
 _TENSOR_UTIL = f"contrib.framework {_FRAMEWORK}.framework {_FRAMEWORK}.framework.tensor_util"
-_ours("framework.arg_scopes", "add_arg_scope arg_scope_func_key arg_scoped_arguments current_arg_scope has_arg_scope", _OPS)
+_ours(
+    "framework.arg_scopes",
+    "add_arg_scope arg_scope_func_key arg_scoped_arguments current_arg_scope has_arg_scope",
+    _OPS,
+)
 _ours("framework.arg_scopes", "arg_scope", "contrib.framework contrib.slim")
 _ours("framework.arg_scopes", "arg_scope=as_module", f"{_FRAMEWORK}.ops")
 _ours(
@@ -26,16 +30,34 @@ _ours(
     get_variables_to_restore global_variable local_variable model_variable variable zero_initializer""",
     _VARIABLES,
 )
-export("training.global_step", "assert_global_step create_global_step get_global_step get_or_create_global_step", to=_VARIABLES, api=1)
-_ours("framework.tensors", "assert_scalar_int reduce_sum_n remove_squeezable_dimensions with_same_shape with_shape", _TENSOR_UTIL)
+export(
+    "training.global_step",
+    "assert_global_step create_global_step get_global_step get_or_create_global_step",
+    to=_VARIABLES,
+    api=1,
+)
+_ours(
+    "framework.tensors",
+    "assert_scalar_int reduce_sum_n remove_squeezable_dimensions with_same_shape with_shape",
+    _TENSOR_UTIL,
+)
 _ours("framework.tensors", "get_graph_from_inputs py_func", f"contrib.framework {_FRAMEWORK}.ops")
-_ours("framework.tensors", "BoundedTensorSpec get_placeholders prepend_name_scope strip_name_scope", "contrib.framework")
+_ours(
+    "framework.tensors",
+    "BoundedTensorSpec get_placeholders prepend_name_scope strip_name_scope",
+    "contrib.framework",
+)
 export("framework.tensor", "is_tensor", to=_TENSOR_UTIL, api=1)
 export("framework.sparse_tensor", "convert_to_tensor_or_sparse_tensor", to=_TENSOR_UTIL, api=1)
 export("framework.tensor_spec", "TensorSpec", to="contrib.framework", api=1)
 export("framework.scopes", "get_name_scope", to=f"contrib.framework {_FRAMEWORK}.ops", api=1)
 export("builders.control", "smart_case smart_cond smart_constant_value", to="contrib.framework", api=1)
-export("toolkits.platform.deprecation", "deprecated deprecated_arg_values deprecated_args", to=f"contrib.framework {_FRAMEWORK}.framework contrib.slim", api=1)
+export(
+    "toolkits.platform.deprecation",
+    "deprecated deprecated_arg_values deprecated_args",
+    to=f"contrib.framework {_FRAMEWORK}.framework contrib.slim",
+    api=1,
+)
 
 _CONVOLUTIONS = " ".join(
     f"convolution{kind} conv{kind}=convolution{kind}"
@@ -94,13 +116,23 @@ for _name in ("model_analyzer",):
 _ours("slim.nets.chains", "vgg_16 vgg_19 vgg_a vgg_arg_scope vgg_d=vgg_16 vgg_e=vgg_19", f"{_NETS}.vgg")
 _ours("slim.nets.chains", "alexnet_v2 alexnet_v2_arg_scope", f"{_NETS}.alexnet")
 _ours("slim.nets.chains", "overfeat overfeat_arg_scope", f"{_NETS}.overfeat")
-_ours("slim.nets.resnets", "Block conv2d_same resnet_arg_scope stack_blocks_dense subsample", f"{_NETS}.resnet_utils")
+_ours(
+    "slim.nets.resnets",
+    "Block conv2d_same resnet_arg_scope stack_blocks_dense subsample",
+    f"{_NETS}.resnet_utils",
+)
 computed(f"{_NETS}.resnet_v1 {_NETS}.resnet_v2", "toolkits.contrib.slim.nets.resnets:members", api=1)
 for _name in ("inception_v1", "inception_v2", "inception_v3"):
-    _ours("slim.nets.inception", f"{_name} {_name}_arg_scope {_name}_base", f"{_NETS}.inception {_NETS}.{_name}")
+    _ours(
+        "slim.nets.inception", f"{_name} {_name}_arg_scope {_name}_base", f"{_NETS}.inception {_NETS}.{_name}"
+    )
 alias("contrib.slim.nets", _NETS, api=1)
 
-_ours("datasets.base", "Dataset Datasets load_csv_with_header load_csv_without_header maybe_download", f"{_DATASETS}.base")
+_ours(
+    "datasets.base",
+    "Dataset Datasets load_csv_with_header load_csv_without_header maybe_download",
+    f"{_DATASETS}.base",
+)
 _ours(
     "datasets.mnist",
     "DEFAULT_SOURCE_URL DataSet dense_to_one_hot extract_images extract_labels load_mnist read_data_sets",

@@ -61,7 +61,9 @@ def _rows(filename: Any) -> list[tuple[int, list[str]]]:
         return [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
 
 
-def _parsed(filename: Any, rows: list[Any], target_dtype: Any, features_dtype: Any, column: int, width: int) -> Dataset:
+def _parsed(
+    filename: Any, rows: list[Any], target_dtype: Any, features_dtype: Any, column: int, width: int
+) -> Dataset:
     data, target = [], []
     for line, row in rows:
         try:
@@ -74,7 +76,9 @@ def _parsed(filename: Any, rows: list[Any], target_dtype: Any, features_dtype: A
     return Dataset(np.array(data, features_dtype), np.array(target, target_dtype))
 
 
-def load_csv_with_header(filename: Any, target_dtype: Any, features_dtype: Any, target_column: int = -1) -> Dataset:
+def load_csv_with_header(
+    filename: Any, target_dtype: Any, features_dtype: Any, target_column: int = -1
+) -> Dataset:
     """The first row starts with the number of examples and the number of features."""
     (_, header), *rows = _rows(filename) or [(1, [])]
     if len(header) < 2 or not all(each.strip().isdecimal() for each in header[:2]):
@@ -84,6 +88,10 @@ def load_csv_with_header(filename: Any, target_dtype: Any, features_dtype: Any, 
     return _parsed(filename, rows, target_dtype, features_dtype, target_column, int(header[1]) + 1)
 
 
-def load_csv_without_header(filename: Any, target_dtype: Any, features_dtype: Any, target_column: int = -1) -> Dataset:
+def load_csv_without_header(
+    filename: Any, target_dtype: Any, features_dtype: Any, target_column: int = -1
+) -> Dataset:
     rows = _rows(filename)
-    return _parsed(filename, rows, target_dtype, features_dtype, target_column, len(rows[0][1]) if rows else 0)
+    return _parsed(
+        filename, rows, target_dtype, features_dtype, target_column, len(rows[0][1]) if rows else 0
+    )

@@ -27,10 +27,14 @@ def _unpack(stream: Any, rank: int) -> np.ndarray:
         raise ValueError("it ends within the header")
     magic, *shape = struct.unpack(f">{rank + 1}I", header)
     if magic != 0x800 + rank:
-        raise ValueError(f"Invalid magic number {magic}, expected {0x800 + rank}; it starts with {header[:8]!r}")
+        raise ValueError(
+            f"Invalid magic number {magic}, expected {0x800 + rank}; it starts with {header[:8]!r}"
+        )
     size = prod(shape)
     if size > _MAX_BYTES:
-        raise ValueError(f"its header announces the shape {shape}, which is past the limit of {_MAX_BYTES >> 30} GiB")
+        raise ValueError(
+            f"its header announces the shape {shape}, which is past the limit of {_MAX_BYTES >> 30} GiB"
+        )
     # Memory follows the bytes that are really there, not the header. One byte more reaches the checksum.
     data = bytearray()
     while len(data) <= size and (chunk := stream.read(min(_CHUNK, size + 1 - len(data)))):
@@ -58,7 +62,9 @@ def _read_idx(file: Any, rank: int) -> np.ndarray:
 def dense_to_one_hot(labels_dense: Any, num_classes: int) -> np.ndarray:
     labels = np.ravel(labels_dense)
     if labels.size and not 0 <= labels.min() <= labels.max() < num_classes:
-        raise ValueError(f"Labels run from {labels.min()} to {labels.max()}, but there are {num_classes} classes")
+        raise ValueError(
+            f"Labels run from {labels.min()} to {labels.max()}, but there are {num_classes} classes"
+        )
     return (labels[:, None] == np.arange(num_classes)).astype(np.float64)
 
 
@@ -80,7 +86,16 @@ class DataSet:
     num_examples = property(lambda self: self._num_examples)
     epochs_completed = property(lambda self: self._epochs_completed)
 
-    def __init__(self, images: Any, labels: Any, fake_data: bool = False, one_hot: bool = False, dtype: Any = dtypes.float32, reshape: bool = True, seed: Any = None) -> None:
+    def __init__(
+        self,
+        images: Any,
+        labels: Any,
+        fake_data: bool = False,
+        one_hot: bool = False,
+        dtype: Any = dtypes.float32,
+        reshape: bool = True,
+        seed: Any = None,
+    ) -> None:
         # Programs count on TensorFlow's side effect: NumPy's global generator is seeded, and shuffles.
         graph_seed, op_seed = random.get_seed(seed)
         np.random.seed(graph_seed if seed is None else op_seed)
@@ -147,19 +162,36 @@ def _read_part(folder: Any, part: str, one_hot: bool, source_url: str) -> tuple[
     with open(_locate(folder, f"{part}-labels", 1, source_url), "rb") as label_file:
         labels = extract_labels(label_file, one_hot)
     if len(images) != len(labels):
-        raise ValueError(f"{image_file.name} has {len(images)} images, but {label_file.name} has {len(labels)} labels")
+        raise ValueError(
+            f"{image_file.name} has {len(images)} images, but {label_file.name} has {len(labels)} labels"
+        )
     return images, labels
 
 
-def read_data_sets(train_dir: Any, fake_data: bool = False, one_hot: bool = False, dtype: Any = dtypes.float32, reshape: bool = True, validation_size: int = 5000, seed: Any = None, source_url: str | None = DEFAULT_SOURCE_URL) -> base.Datasets:
+def read_data_sets(
+    train_dir: Any,
+    fake_data: bool = False,
+    one_hot: bool = False,
+    dtype: Any = dtypes.float32,
+    reshape: bool = True,
+    validation_size: int = 5000,
+    seed: Any = None,
+    source_url: str | None = DEFAULT_SOURCE_URL,
+) -> base.Datasets:
     """The validation set is the first `validation_size` training examples."""
     if fake_data:
         return base.Datasets(*(DataSet([], [], True, one_hot, dtype, seed=seed) for _ in range(3)))
-    train, test = (_read_part(train_dir, part, one_hot, source_url or DEFAULT_SOURCE_URL) for part in ("train", "t10k"))
+    train, test = (
+        _read_part(train_dir, part, one_hot, source_url or DEFAULT_SOURCE_URL) for part in ("train", "t10k")
+    )
     if not 0 <= validation_size <= len(train[0]):
-        raise ValueError(f"Validation size should be between 0 and {len(train[0])}. Received: {validation_size}.")
+        raise ValueError(
+            f"Validation size should be between 0 and {len(train[0])}. Received: {validation_size}."
+        )
     parts = [each[validation_size:] for each in train], [each[:validation_size] for each in train], test
-    return base.Datasets(*(DataSet(images, labels, False, one_hot, dtype, reshape, seed) for images, labels in parts))
+    return base.Datasets(
+        *(DataSet(images, labels, False, one_hot, dtype, reshape, seed) for images, labels in parts)
+    )
 
 
 def load_mnist(train_dir: Any = "MNIST-data") -> base.Datasets:

@@ -44,14 +44,18 @@ def arg_scoped_arguments(func: Any) -> tuple[str, ...]:
 def _extended(functions: Any, arguments: dict[str, Any]) -> Defaults:
     if isinstance(functions, dict):
         if arguments:
-            raise ValueError("When attempting to re-use a scope by supplying a dictionary, kwargs must be empty.")
+            raise ValueError(
+                "When attempting to re-use a scope by supplying a dictionary, kwargs must be empty."
+            )
         return dict(functions)
     if not isinstance(functions, list | tuple):
         raise TypeError(f"list_ops_or_scope must be a list or tuple of functions, or a scope: {functions!r}")
     defaults = dict(current_arg_scope())
     for function in functions:
         if not has_arg_scope(function):
-            raise ValueError(f"{getattr(function, '__name__', function)} is not decorated with @add_arg_scope")
+            raise ValueError(
+                f"{getattr(function, '__name__', function)} is not decorated with @add_arg_scope"
+            )
         key = arg_scope_func_key(function)
         defaults[key] = defaults.get(key, {}) | arguments
     return defaults
@@ -86,5 +90,12 @@ class _FunctionAndModule(ModuleType):
 as_module = _FunctionAndModule("arg_scope")
 vars(as_module).update(
     (each.__name__, each)
-    for each in (add_arg_scope, arg_scope, arg_scope_func_key, arg_scoped_arguments, current_arg_scope, has_arg_scope)
+    for each in (
+        add_arg_scope,
+        arg_scope,
+        arg_scope_func_key,
+        arg_scoped_arguments,
+        current_arg_scope,
+        has_arg_scope,
+    )
 )

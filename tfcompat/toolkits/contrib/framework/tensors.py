@@ -40,11 +40,15 @@ def with_shape(expected_shape: Any, tensor: Any) -> Any:
     if isinstance(tensor, SparseTensor):
         raise ValueError("SparseTensor not supported.")
     if is_tensor(expected_shape) and expected_shape.dtype.base_dtype != dtypes.int32:
-        raise ValueError(f"Invalid dtype {expected_shape.dtype.name} for the shape expected of {tensor.name}.")
+        raise ValueError(
+            f"Invalid dtype {expected_shape.dtype.name} for the shape expected of {tensor.name}."
+        )
     sizes = constant_value(expected_shape) if is_tensor(expected_shape) else np.asarray(expected_shape)
     if sizes is not None:
         if sizes.ndim > 1 or (sizes.size and sizes.dtype.kind not in "iu"):
-            raise ValueError(f"Invalid shape {sizes} expected of {tensor.name}: it must be a list of integers.")
+            raise ValueError(
+                f"Invalid shape {sizes} expected of {tensor.name}: it must be a list of integers."
+            )
         expected_shape = sizes.reshape(-1).astype(np.int32)
         if not tensor.shape.is_compatible_with(expected_shape.tolist()):
             raise ValueError(f"Invalid shape for tensor {tensor.name}, expected {sizes}, got {tensor.shape}.")
@@ -58,7 +62,9 @@ def with_shape(expected_shape: Any, tensor: Any) -> Any:
             for one, other in ((actual, expected_shape), (expected_shape, actual))
         )
         message = [f"Wrong shape for {tensor.name} [expected] [actual].", expected_shape, actual]
-        checked = control.with_dependencies([checks.Assert(math.reduce_all(math.equal(left, right)), message)], tensor)
+        checked = control.with_dependencies(
+            [checks.Assert(math.reduce_all(math.equal(left, right)), message)], tensor
+        )
     if sizes is not None:
         checked.set_shape(expected_shape.tolist())
     return checked
@@ -75,14 +81,21 @@ def remove_squeezable_dimensions(predictions: Any, labels: Any, name: str | None
 
 
 def py_func(
-    func: Any, args: Any = (), kwargs: Any = None, output_types: Any = None, output_shapes: Any = None,
-    stateful: bool = True, name: str | None = None,
+    func: Any,
+    args: Any = (),
+    kwargs: Any = None,
+    output_types: Any = None,
+    output_shapes: Any = None,
+    stateful: bool = True,
+    name: str | None = None,
 ) -> Any:
     """`tf.py_func` for nested arguments and results. Types and shapes may be functions of the arguments."""
     kwargs = {} if kwargs is None else kwargs
     if not isinstance(args, list | tuple) or not isinstance(kwargs, dict):
         raise TypeError(f"args must be a list and kwargs a dict, got {type(args)} and {type(kwargs)}")
-    types, shapes = (each(*args, **kwargs) if callable(each) else each for each in (output_types, output_shapes))
+    types, shapes = (
+        each(*args, **kwargs) if callable(each) else each for each in (output_types, output_shapes)
+    )
     types = () if types is None else types
 
     def flat_func(*values: Any) -> Any:
@@ -90,7 +103,9 @@ def py_func(
         result = func(*positional, **named)
         return nest.flatten_up_to(types, result) if nest.flatten(types) else []
 
-    outputs = python_calls.py_func(flat_func, nest.flatten((args, kwargs)), nest.flatten(types), stateful, name)
+    outputs = python_calls.py_func(
+        flat_func, nest.flatten((args, kwargs)), nest.flatten(types), stateful, name
+    )
     if not nest.flatten(types):
         return outputs
     if shapes is not None:
@@ -142,7 +157,9 @@ class BoundedTensorSpec(TensorSpec):
         super().__init__(shape, dtype, name)
         if minimum is None or maximum is None:
             raise ValueError("minimum and maximum must be provided")
-        self.minimum, self.maximum = (np.array(each, self.dtype.as_numpy_dtype) for each in (minimum, maximum))
+        self.minimum, self.maximum = (
+            np.array(each, self.dtype.as_numpy_dtype) for each in (minimum, maximum)
+        )
         for bound in (self.minimum, self.maximum):
             bound.setflags(write=False)
             if self.shape.ndims is not None:

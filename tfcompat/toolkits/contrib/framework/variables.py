@@ -32,13 +32,25 @@ def global_variable(
 
 @add_arg_scope
 def variable(
-    name: str, shape: Any = None, dtype: Any = None, initializer: Any = None, regularizer: Any = None,
-    trainable: Any = True, collections: Any = None, caching_device: Any = None, device: Any = None,
-    partitioner: Any = None, custom_getter: Any = None, use_resource: Any = None,
-    synchronization: Any = state.VariableSynchronization.AUTO, aggregation: Any = state.VariableAggregation.NONE,
+    name: str,
+    shape: Any = None,
+    dtype: Any = None,
+    initializer: Any = None,
+    regularizer: Any = None,
+    trainable: Any = True,
+    collections: Any = None,
+    caching_device: Any = None,
+    device: Any = None,
+    partitioner: Any = None,
+    custom_getter: Any = None,
+    use_resource: Any = None,
+    synchronization: Any = state.VariableSynchronization.AUTO,
+    aggregation: Any = state.VariableAggregation.NONE,
 ) -> Any:
     """`tf.get_variable` on a device. A `custom_getter` stands in for it, and is not handed a getter."""
-    options = {key: value for key, value in locals().items() if key not in ("name", "device", "custom_getter")}
+    options = {
+        key: value for key, value in locals().items() if key not in ("name", "device", "custom_getter")
+    }
     keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else collections
     options["collections"] = list(dict.fromkeys(keys))
     get: Any = state.get_variable
@@ -50,10 +62,20 @@ def variable(
 
 @add_arg_scope
 def model_variable(
-    name: str, shape: Any = None, dtype: Any = dtypes.float32, initializer: Any = None, regularizer: Any = None,
-    trainable: Any = True, collections: Any = None, caching_device: Any = None, device: Any = None,
-    partitioner: Any = None, custom_getter: Any = None, use_resource: Any = None,
-    synchronization: Any = state.VariableSynchronization.AUTO, aggregation: Any = state.VariableAggregation.NONE,
+    name: str,
+    shape: Any = None,
+    dtype: Any = dtypes.float32,
+    initializer: Any = None,
+    regularizer: Any = None,
+    trainable: Any = True,
+    collections: Any = None,
+    caching_device: Any = None,
+    device: Any = None,
+    partitioner: Any = None,
+    custom_getter: Any = None,
+    use_resource: Any = None,
+    synchronization: Any = state.VariableSynchronization.AUTO,
+    aggregation: Any = state.VariableAggregation.NONE,
 ) -> Any:
     collections = [*(collections or ()), GraphKeys.GLOBAL_VARIABLES, GraphKeys.MODEL_VARIABLES]
     return variable(**locals())
@@ -64,7 +86,9 @@ def add_model_variable(var: Any) -> None:
         scopes.add_to_collection(GraphKeys.MODEL_VARIABLES, var)
 
 
-def get_variables(scope: Any = None, suffix: Any = None, collection: Any = GraphKeys.GLOBAL_VARIABLES) -> list[Any]:
+def get_variables(
+    scope: Any = None, suffix: Any = None, collection: Any = GraphKeys.GLOBAL_VARIABLES
+) -> list[Any]:
     """`scope` and `suffix` are regular expressions."""
     pattern = scope.name if isinstance(scope, state.VariableScope) else scope
     if suffix is not None:
@@ -138,7 +162,9 @@ def assign_from_values(var_names_to_values: Any) -> tuple[Any, dict[Any, Any]]:
             found = [each for each in found if name in (each.name, each.op.name)]
         if len(found) != 1:
             raise ValueError(f"Variable {name} wasn't found, or several variables start with that name")
-        source = array.placeholder(found[0].dtype.base_dtype, found[0].shape, f"placeholder/{found[0].op.name}")
+        source = array.placeholder(
+            found[0].dtype.base_dtype, found[0].shape, f"placeholder/{found[0].op.name}"
+        )
         feeds[source] = value.reshape(found[0].shape.as_list())
         writes.append(found[0].assign(source))
     return control.group(*writes), feeds
@@ -168,7 +194,11 @@ class VariableDeviceChooser:
     """A device function that deals variables out to the tasks of a job in turn."""
 
     def __init__(
-        self, num_tasks: int = 0, job_name: str = "ps", device_type: str = "CPU", device_index: int = 0,
+        self,
+        num_tasks: int = 0,
+        job_name: str = "ps",
+        device_type: str = "CPU",
+        device_index: int = 0,
         replica: Any = None,
     ) -> None:
         self._num_tasks, self._job_name, self._dealt = num_tasks, job_name, 0

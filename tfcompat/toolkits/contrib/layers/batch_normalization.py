@@ -103,10 +103,17 @@ def _fused(arguments: Arguments) -> Any:
     inputs = images = arguments["inputs"]
     if inputs.shape.ndims == 2:
         depth = _channels(arguments)
-        images = array.reshape(inputs, [-1, depth, 1, 1] if arguments["data_format"] == "NCHW" else [-1, 1, 1, depth])
+        images = array.reshape(
+            inputs, [-1, depth, 1, 1] if arguments["data_format"] == "NCHW" else [-1, 1, 1, depth]
+        )
     beta, gamma, *moving = _add_variables(arguments, dtypes.float32, fused=True)
     normalize = functools.partial(
-        nn.fused_batch_norm, images, gamma, beta, epsilon=arguments["epsilon"], data_format=arguments["data_format"]
+        nn.fused_batch_norm,
+        images,
+        gamma,
+        beta,
+        epsilon=arguments["epsilon"],
+        data_format=arguments["data_format"],
     )
     outputs, *moments = utils.smart_cond(
         arguments["is_training"], normalize, lambda: normalize(moving[0], moving[1], is_training=False)
@@ -119,7 +126,11 @@ def _fused(arguments: Arguments) -> Any:
 
 
 def _plain(arguments: Arguments) -> Any:
-    inputs, weights, first = arguments["inputs"], arguments["batch_weights"], arguments["data_format"] == "NCHW"
+    inputs, weights, first = (
+        arguments["inputs"],
+        arguments["batch_weights"],
+        arguments["data_format"] == "NCHW",
+    )
     depth, rank = _channels(arguments), inputs.shape.ndims
     if weights is not None:
         weights = convert_to_tensor(weights)
@@ -145,13 +156,39 @@ def _plain(arguments: Arguments) -> Any:
 
 
 @add_arg_scope
-def batch_norm(inputs: Any, decay: Any = 0.999, center: bool = True, scale: bool = False, epsilon: Any = 0.001, activation_fn: Any = None, param_initializers: Any = None, param_regularizers: Any = None, updates_collections: Any = GraphKeys.UPDATE_OPS, is_training: Any = True, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, batch_weights: Any = None, fused: bool | None = None, data_format: str = "NHWC", zero_debias_moving_mean: bool = False, scope: Any = None, renorm: bool = False, renorm_clipping: Any = None, renorm_decay: Any = 0.99, adjustment: Any = None) -> Any:
+def batch_norm(
+    inputs: Any,
+    decay: Any = 0.999,
+    center: bool = True,
+    scale: bool = False,
+    epsilon: Any = 0.001,
+    activation_fn: Any = None,
+    param_initializers: Any = None,
+    param_regularizers: Any = None,
+    updates_collections: Any = GraphKeys.UPDATE_OPS,
+    is_training: Any = True,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    batch_weights: Any = None,
+    fused: bool | None = None,
+    data_format: str = "NHWC",
+    zero_debias_moving_mean: bool = False,
+    scope: Any = None,
+    renorm: bool = False,
+    renorm_clipping: Any = None,
+    renorm_decay: Any = 0.99,
+    adjustment: Any = None,
+) -> Any:
     """With `updates_collections=None` the averages move whenever the output is computed in training."""
     inputs, fused = convert_to_tensor(inputs), fused is None or fused
     arguments = dict(locals())
     common.layout(data_format, "NHWC", "NCHW")
     rank = inputs.shape.ndims
-    standard = updates_collections == GraphKeys.UPDATE_OPS and not zero_debias_moving_mean and batch_weights is None
+    standard = (
+        updates_collections == GraphKeys.UPDATE_OPS and not zero_debias_moving_mean and batch_weights is None
+    )
     fusable = fused and batch_weights is None and not renorm and adjustment is None
     if fusable and (rank == 2 or (rank == 4 and not standard)):
         with common.plain_scope(arguments, "BatchNorm") as opened:
@@ -162,4 +199,6 @@ def batch_norm(inputs: Any, decay: Any = 0.999, center: bool = True, scale: bool
             " zero_debias_moving_mean"
         )
     with common.layer_scope(arguments, "BatchNorm") as opened:
-        return common.finish(arguments, opened, _as_core_layer(arguments, opened) if standard else _plain(arguments))
+        return common.finish(
+            arguments, opened, _as_core_layer(arguments, opened) if standard else _plain(arguments)
+        )

@@ -31,12 +31,18 @@ def layer_scope(arguments: Arguments, default_name: str, **renames: str) -> Any:
         return model_variable(folder + slash + renames.get(last, last), custom_getter=inner, **kept)
 
     return state.variable_scope(
-        arguments["scope"], default_name, [arguments["inputs"]], reuse=arguments.get("reuse"), custom_getter=getter
+        arguments["scope"],
+        default_name,
+        [arguments["inputs"]],
+        reuse=arguments.get("reuse"),
+        custom_getter=getter,
     )
 
 
 def plain_scope(arguments: Arguments, default_name: str) -> Any:
-    return state.variable_scope(arguments["scope"], default_name, [arguments["inputs"]], reuse=arguments["reuse"])
+    return state.variable_scope(
+        arguments["scope"], default_name, [arguments["inputs"]], reuse=arguments["reuse"]
+    )
 
 
 def layout(data_format: str | None, *allowed: str | None) -> str:
@@ -46,7 +52,9 @@ def layout(data_format: str | None, *allowed: str | None) -> str:
     return "channels_first" if data_format and data_format.startswith("NC") else "channels_last"
 
 
-def add_variable(arguments: Arguments, name: str, shape: Any, dtype: Any, role: str = "", **options: Any) -> Any:
+def add_variable(
+    arguments: Arguments, name: str, shape: Any, dtype: Any, role: str = "", **options: Any
+) -> Any:
     """A model variable, in the collections that the caller asked for under `role` or else `name`."""
     keys = utils.get_variable_collections(arguments["variables_collections"], role or name)
     options.setdefault("trainable", arguments["trainable"])
@@ -85,7 +93,9 @@ def finish(arguments: Arguments, scope: Any, outputs: Any) -> Any:
     return utils.collect_named_outputs(arguments["outputs_collections"], scope.name, outputs)
 
 
-def apply_weighted(kind: Any, arguments: Arguments, scope: Any, kernels: tuple[str, ...] = ("kernel",), **options: Any) -> Any:
+def apply_weighted(
+    kind: Any, arguments: Arguments, scope: Any, kernels: tuple[str, ...] = ("kernel",), **options: Any
+) -> Any:
     """Applies a `tf.layers` class whose weights are the attributes `kernels`, with a bias."""
     inputs = convert_to_tensor(arguments["inputs"])
     for kernel in kernels:

@@ -28,7 +28,28 @@ def _window(arguments: Arguments, *formats: str | None) -> Arguments:
 
 
 @add_arg_scope
-def convolution(inputs: Any, num_outputs: Any, kernel_size: Any, stride: Any = 1, padding: str = "SAME", data_format: str | None = None, rate: Any = 1, activation_fn: Any = nn.relu, normalizer_fn: Any = None, normalizer_params: Any = None, weights_initializer: Any = XAVIER, weights_regularizer: Any = None, biases_initializer: Any = ZEROS, biases_regularizer: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, scope: Any = None, conv_dims: int | None = None) -> Any:
+def convolution(
+    inputs: Any,
+    num_outputs: Any,
+    kernel_size: Any,
+    stride: Any = 1,
+    padding: str = "SAME",
+    data_format: str | None = None,
+    rate: Any = 1,
+    activation_fn: Any = nn.relu,
+    normalizer_fn: Any = None,
+    normalizer_params: Any = None,
+    weights_initializer: Any = XAVIER,
+    weights_regularizer: Any = None,
+    biases_initializer: Any = ZEROS,
+    biases_regularizer: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+    conv_dims: int | None = None,
+) -> Any:
     arguments = dict(locals())
     window = _window(arguments, None, "NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW")
     with common.layer_scope(arguments, "Conv", kernel="weights", bias="biases") as opened:
@@ -42,7 +63,27 @@ def convolution(inputs: Any, num_outputs: Any, kernel_size: Any, stride: Any = 1
 
 
 def _of_dimensions(count: int) -> Any:
-    def layer(inputs: Any, num_outputs: Any, kernel_size: Any, stride: Any = 1, padding: str = "SAME", data_format: str | None = None, rate: Any = 1, activation_fn: Any = nn.relu, normalizer_fn: Any = None, normalizer_params: Any = None, weights_initializer: Any = XAVIER, weights_regularizer: Any = None, biases_initializer: Any = ZEROS, biases_regularizer: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, scope: Any = None) -> Any:
+    def layer(
+        inputs: Any,
+        num_outputs: Any,
+        kernel_size: Any,
+        stride: Any = 1,
+        padding: str = "SAME",
+        data_format: str | None = None,
+        rate: Any = 1,
+        activation_fn: Any = nn.relu,
+        normalizer_fn: Any = None,
+        normalizer_params: Any = None,
+        weights_initializer: Any = XAVIER,
+        weights_regularizer: Any = None,
+        biases_initializer: Any = ZEROS,
+        biases_regularizer: Any = None,
+        reuse: Any = None,
+        variables_collections: Any = None,
+        outputs_collections: Any = None,
+        trainable: bool = True,
+        scope: Any = None,
+    ) -> Any:
         arguments = dict(locals())
         del arguments["count"]
         return convolution(**arguments, conv_dims=count)
@@ -61,12 +102,50 @@ def _transposed(kind: Any, arguments: Arguments, default_name: str, *formats: st
 
 
 @add_arg_scope
-def convolution2d_transpose(inputs: Any, num_outputs: Any, kernel_size: Any, stride: Any = 1, padding: str = "SAME", data_format: str = "NHWC", activation_fn: Any = nn.relu, normalizer_fn: Any = None, normalizer_params: Any = None, weights_initializer: Any = XAVIER, weights_regularizer: Any = None, biases_initializer: Any = ZEROS, biases_regularizer: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, scope: Any = None) -> Any:
+def convolution2d_transpose(
+    inputs: Any,
+    num_outputs: Any,
+    kernel_size: Any,
+    stride: Any = 1,
+    padding: str = "SAME",
+    data_format: str = "NHWC",
+    activation_fn: Any = nn.relu,
+    normalizer_fn: Any = None,
+    normalizer_params: Any = None,
+    weights_initializer: Any = XAVIER,
+    weights_regularizer: Any = None,
+    biases_initializer: Any = ZEROS,
+    biases_regularizer: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+) -> Any:
     return _transposed(Conv2DTranspose, locals(), "Conv2d_transpose", "NHWC", "NCHW")
 
 
 @add_arg_scope
-def convolution3d_transpose(inputs: Any, num_outputs: Any, kernel_size: Any, stride: Any = 1, padding: str = "SAME", data_format: str = "NDHWC", activation_fn: Any = nn.relu, normalizer_fn: Any = None, normalizer_params: Any = None, weights_initializer: Any = XAVIER, weights_regularizer: Any = None, biases_initializer: Any = ZEROS, biases_regularizer: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, scope: Any = None) -> Any:
+def convolution3d_transpose(
+    inputs: Any,
+    num_outputs: Any,
+    kernel_size: Any,
+    stride: Any = 1,
+    padding: str = "SAME",
+    data_format: str = "NDHWC",
+    activation_fn: Any = nn.relu,
+    normalizer_fn: Any = None,
+    normalizer_params: Any = None,
+    weights_initializer: Any = XAVIER,
+    weights_regularizer: Any = None,
+    biases_initializer: Any = ZEROS,
+    biases_regularizer: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+) -> Any:
     return _transposed(Conv3DTranspose, locals(), "Conv3d_transpose", "NDHWC", "NCDHW")
 
 
@@ -77,19 +156,60 @@ def _add_filter(arguments: Arguments, name: str, channels: list[int], dtype: Any
 
 
 @add_arg_scope
-def convolution2d_in_plane(inputs: Any, kernel_size: Any, stride: Any = 1, padding: str = "SAME", activation_fn: Any = nn.relu, normalizer_fn: Any = None, normalizer_params: Any = None, weights_initializer: Any = XAVIER, weights_regularizer: Any = None, biases_initializer: Any = ZEROS, biases_regularizer: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, scope: Any = None) -> Any:
+def convolution2d_in_plane(
+    inputs: Any,
+    kernel_size: Any,
+    stride: Any = 1,
+    padding: str = "SAME",
+    activation_fn: Any = nn.relu,
+    normalizer_fn: Any = None,
+    normalizer_params: Any = None,
+    weights_initializer: Any = XAVIER,
+    weights_regularizer: Any = None,
+    biases_initializer: Any = ZEROS,
+    biases_regularizer: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+) -> Any:
     """Applies one and the same filter to each channel."""
     arguments = dict(locals())
     with common.plain_scope(arguments, "ConvInPlane") as opened:
         inputs = convert_to_tensor(inputs)
         depth = utils.last_dimension(inputs.shape, min_rank=4)
-        copies = array.tile(_add_filter(arguments, "weights", [1, 1], inputs.dtype.base_dtype), [1, 1, depth, 1])
+        copies = array.tile(
+            _add_filter(arguments, "weights", [1, 1], inputs.dtype.base_dtype), [1, 1, depth, 1]
+        )
         outputs = nn.depthwise_conv2d(inputs, copies, [1, *utils.two_element_tuple(stride), 1], padding)
         return common.finish(arguments, opened, common.add_biases(arguments, outputs, depth))
 
 
 @add_arg_scope
-def separable_convolution2d(inputs: Any, num_outputs: Any, kernel_size: Any, depth_multiplier: Any = 1, stride: Any = 1, padding: str = "SAME", data_format: str = "NHWC", rate: Any = 1, activation_fn: Any = nn.relu, normalizer_fn: Any = None, normalizer_params: Any = None, weights_initializer: Any = XAVIER, pointwise_initializer: Any = None, weights_regularizer: Any = None, biases_initializer: Any = ZEROS, biases_regularizer: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, scope: Any = None) -> Any:
+def separable_convolution2d(
+    inputs: Any,
+    num_outputs: Any,
+    kernel_size: Any,
+    depth_multiplier: Any = 1,
+    stride: Any = 1,
+    padding: str = "SAME",
+    data_format: str = "NHWC",
+    rate: Any = 1,
+    activation_fn: Any = nn.relu,
+    normalizer_fn: Any = None,
+    normalizer_params: Any = None,
+    weights_initializer: Any = XAVIER,
+    pointwise_initializer: Any = None,
+    weights_regularizer: Any = None,
+    biases_initializer: Any = ZEROS,
+    biases_regularizer: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+) -> Any:
     """With `num_outputs=None` there is no pointwise step."""
     arguments = dict(locals())
     window, rate = _window(arguments, "NHWC", "NCHW"), utils.two_element_tuple(rate)
@@ -102,7 +222,11 @@ def separable_convolution2d(inputs: Any, num_outputs: Any, kernel_size: Any, dep
             return common.apply_weighted(SeparableConv2D, arguments, opened, tuple(names), **window)
         inputs = convert_to_tensor(inputs)
         depth = utils.channel_dimension(inputs.shape, window["data_format"], min_rank=4)
-        weights = _add_filter(arguments, "depthwise_weights", [depth, depth_multiplier], inputs.dtype.base_dtype)
+        weights = _add_filter(
+            arguments, "depthwise_weights", [depth, depth_multiplier], inputs.dtype.base_dtype
+        )
         strides = laid_out(1, utils.two_element_tuple(stride), 1, window["data_format"])
         outputs = nn.depthwise_conv2d(inputs, weights, strides, padding, rate=rate, data_format=data_format)
-        return common.finish(arguments, opened, common.add_biases(arguments, outputs, depth * depth_multiplier))
+        return common.finish(
+            arguments, opened, common.add_biases(arguments, outputs, depth * depth_multiplier)
+        )

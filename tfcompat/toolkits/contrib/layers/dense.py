@@ -17,7 +17,22 @@ from tfcompat.toolkits.contrib.layers.common import XAVIER, ZEROS
 
 
 @add_arg_scope
-def fully_connected(inputs: Any, num_outputs: Any, activation_fn: Any = nn.relu, normalizer_fn: Any = None, normalizer_params: Any = None, weights_initializer: Any = XAVIER, weights_regularizer: Any = None, biases_initializer: Any = ZEROS, biases_regularizer: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, scope: Any = None) -> Any:
+def fully_connected(
+    inputs: Any,
+    num_outputs: Any,
+    activation_fn: Any = nn.relu,
+    normalizer_fn: Any = None,
+    normalizer_params: Any = None,
+    weights_initializer: Any = XAVIER,
+    weights_regularizer: Any = None,
+    biases_initializer: Any = ZEROS,
+    biases_regularizer: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+) -> Any:
     arguments = dict(locals())
     if not isinstance(num_outputs, numbers.Integral):
         raise ValueError(f"num_outputs should be an int, got {num_outputs!r} of type {type(num_outputs)}.")
@@ -30,7 +45,20 @@ relu, relu6, elu, linear = (
 )
 
 
-def legacy_fully_connected(x: Any, num_output_units: int, activation_fn: Any = None, weight_init: Any = XAVIER, bias_init: Any = ZEROS, name: Any = None, weight_collections: Any = (GraphKeys.WEIGHTS,), bias_collections: Any = (GraphKeys.BIASES,), output_collections: Any = (GraphKeys.ACTIVATIONS,), trainable: bool = True, weight_regularizer: Any = None, bias_regularizer: Any = None) -> Any:
+def legacy_fully_connected(
+    x: Any,
+    num_output_units: int,
+    activation_fn: Any = None,
+    weight_init: Any = XAVIER,
+    bias_init: Any = ZEROS,
+    name: Any = None,
+    weight_collections: Any = (GraphKeys.WEIGHTS,),
+    bias_collections: Any = (GraphKeys.BIASES,),
+    output_collections: Any = (GraphKeys.ACTIVATIONS,),
+    trainable: bool = True,
+    weight_regularizer: Any = None,
+    bias_regularizer: Any = None,
+) -> Any:
     def parameter(name: str, shape: list[int], initializer: Any, regularizer: Any, keys: Any) -> Any:
         keys = list({*(keys or ()), GraphKeys.GLOBAL_VARIABLES})
         return state.get_variable(name, shape, x.dtype.base_dtype, initializer, regularizer, trainable, keys)
@@ -38,10 +66,14 @@ def legacy_fully_connected(x: Any, num_output_units: int, activation_fn: Any = N
     with state.variable_scope(name, "fully_connected", [x]):
         x = convert_to_tensor(x)
         depth, folded = utils.last_dimension(x.shape, min_rank=2), x.shape.ndims > 2
-        weights = parameter("weights", [depth, num_output_units], weight_init, weight_regularizer, weight_collections)
+        weights = parameter(
+            "weights", [depth, num_output_units], weight_init, weight_regularizer, weight_collections
+        )
         y = math.matmul(array.reshape(x, [-1, depth]) if folded else x, weights)
         if bias_init is not None:
-            y = nn.bias_add(y, parameter("bias", [num_output_units], bias_init, bias_regularizer, bias_collections))
+            y = nn.bias_add(
+                y, parameter("bias", [num_output_units], bias_init, bias_regularizer, bias_collections)
+            )
         if folded:
             y = array.reshape(y, array.stack([*array.unstack(array.shape(x))[:-1], num_output_units]))
             y.set_shape([*x.shape.as_list()[:-1], num_output_units])
@@ -56,7 +88,18 @@ legacy_relu, legacy_linear = (
 
 
 @add_arg_scope
-def bias_add(inputs: Any, activation_fn: Any = None, initializer: Any = ZEROS, regularizer: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, data_format: str = "NHWC", scope: Any = None) -> Any:
+def bias_add(
+    inputs: Any,
+    activation_fn: Any = None,
+    initializer: Any = ZEROS,
+    regularizer: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    data_format: str = "NHWC",
+    scope: Any = None,
+) -> Any:
     arguments = dict(locals())
     layout = common.layout(data_format, "NHWC", "NCHW")
     with common.plain_scope(arguments, "BiasAdd") as opened:
@@ -65,7 +108,12 @@ def bias_add(inputs: Any, activation_fn: Any = None, initializer: Any = ZEROS, r
         if data_format == "NCHW" and inputs.shape.ndims != 4:
             raise ValueError("Data format NCHW only supports 4D Tensor")
         biases = common.add_variable(
-            arguments, "biases", [depth], inputs.dtype.base_dtype, initializer=initializer, regularizer=regularizer
+            arguments,
+            "biases",
+            [depth],
+            inputs.dtype.base_dtype,
+            initializer=initializer,
+            regularizer=regularizer,
         )
         return common.finish(arguments, opened, nn.bias_add(inputs, biases, data_format))
 

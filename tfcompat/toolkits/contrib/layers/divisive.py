@@ -28,7 +28,18 @@ def _at_least(value: Any, bound: float) -> Any:
 
 
 class GDN(Layer):
-    def __init__(self, inverse: bool = False, beta_min: float = 1e-6, gamma_init: float = 0.1, reparam_offset: float = 2**-18, data_format: str = "channels_last", activity_regularizer: Any = None, trainable: bool = True, name: Any = None, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        inverse: bool = False,
+        beta_min: float = 1e-6,
+        gamma_init: float = 0.1,
+        reparam_offset: float = 2**-18,
+        data_format: str = "channels_last",
+        activity_regularizer: Any = None,
+        trainable: bool = True,
+        name: Any = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(trainable=trainable, name=name, activity_regularizer=activity_regularizer, **kwargs)
         if data_format not in ("channels_first", "channels_last"):
             raise ValueError(f"Unsupported `data_format` for GDN layer: {data_format}.")
@@ -62,5 +73,16 @@ class GDN(Layer):
         return input_shape
 
 
-def gdn(inputs: Any, inverse: bool = False, beta_min: float = 1e-6, gamma_init: float = 0.1, reparam_offset: float = 2**-18, data_format: str = "channels_last", activity_regularizer: Any = None, trainable: bool = True, name: Any = None, reuse: Any = None) -> Any:
+def gdn(
+    inputs: Any,
+    inverse: bool = False,
+    beta_min: float = 1e-6,
+    gamma_init: float = 0.1,
+    reparam_offset: float = 2**-18,
+    data_format: str = "channels_last",
+    activity_regularizer: Any = None,
+    trainable: bool = True,
+    name: Any = None,
+    reuse: Any = None,
+) -> Any:
     return apply_once(GDN, locals())

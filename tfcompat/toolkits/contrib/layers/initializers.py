@@ -16,7 +16,11 @@ def _require_float(dtype: Any) -> None:
 
 
 def variance_scaling_initializer(
-    factor: float = 2.0, mode: str = "FAN_IN", uniform: bool = False, seed: Any = None, dtype: Any = dtypes.float32
+    factor: float = 2.0,
+    mode: str = "FAN_IN",
+    uniform: bool = False,
+    seed: Any = None,
+    dtype: Any = dtypes.float32,
 ) -> Callable[..., Any]:
     _require_float(dtype)
     if mode not in ("FAN_IN", "FAN_OUT", "FAN_AVG"):
@@ -37,7 +41,9 @@ def variance_scaling_initializer(
     return _initializer
 
 
-def xavier_initializer(uniform: bool = True, seed: Any = None, dtype: Any = dtypes.float32) -> Callable[..., Any]:
+def xavier_initializer(
+    uniform: bool = True, seed: Any = None, dtype: Any = dtypes.float32
+) -> Callable[..., Any]:
     return variance_scaling_initializer(1.0, "FAN_AVG", uniform, seed, dtype)
 
 

@@ -24,14 +24,28 @@ def _beta_and_gamma(arguments: Arguments, shape: Any, dtype: Any, broadcast: Any
     for name, switch, default in (("beta", "center", ZEROS), ("gamma", "scale", ONES)):
         value = None
         if arguments[switch]:
-            value = common.add_variable(arguments, name, shape, dtype, initializer=initializers.get(name, default))
+            value = common.add_variable(
+                arguments, name, shape, dtype, initializer=initializers.get(name, default)
+            )
             value = array.reshape(value, broadcast) if broadcast else value
         made.append(value)
     return made
 
 
 @add_arg_scope
-def layer_norm(inputs: Any, center: bool = True, scale: bool = True, activation_fn: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, begin_norm_axis: int = 1, begin_params_axis: int = -1, scope: Any = None) -> Any:
+def layer_norm(
+    inputs: Any,
+    center: bool = True,
+    scale: bool = True,
+    activation_fn: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    begin_norm_axis: int = 1,
+    begin_params_axis: int = -1,
+    scope: Any = None,
+) -> Any:
     arguments = dict(locals())
     with common.plain_scope(arguments, "LayerNorm") as opened:
         inputs = convert_to_tensor(inputs)
@@ -42,7 +56,9 @@ def layer_norm(inputs: Any, center: bool = True, scale: bool = True, activation_
                 f" < rank(inputs) ({len(sizes)})"
             )
         if None in sizes[begin_params_axis:]:
-            raise ValueError(f"Inputs {inputs.name}: shape(inputs)[{begin_params_axis}:] is not fully defined: {sizes}")
+            raise ValueError(
+                f"Inputs {inputs.name}: shape(inputs)[{begin_params_axis}:] is not fully defined: {sizes}"
+            )
         beta, gamma = _beta_and_gamma(arguments, sizes[begin_params_axis:], dtype)
         mean, variance = nn.moments(inputs, list(range(len(sizes)))[begin_norm_axis:], keep_dims=True)
         epsilon = 1e-3 if dtype == dtypes.float16 else 1e-12
@@ -52,7 +68,20 @@ def layer_norm(inputs: Any, center: bool = True, scale: bool = True, activation_
 
 
 @add_arg_scope
-def instance_norm(inputs: Any, center: bool = True, scale: bool = True, epsilon: Any = 1e-6, activation_fn: Any = None, param_initializers: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, data_format: str = "NHWC", scope: Any = None) -> Any:
+def instance_norm(
+    inputs: Any,
+    center: bool = True,
+    scale: bool = True,
+    epsilon: Any = 1e-6,
+    activation_fn: Any = None,
+    param_initializers: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    data_format: str = "NHWC",
+    scope: Any = None,
+) -> Any:
     inputs = convert_to_tensor(inputs)
     arguments = dict(locals())
     rank, first = len(_sizes(inputs)), data_format == "NCHW"
@@ -60,7 +89,9 @@ def instance_norm(inputs: Any, center: bool = True, scale: bool = True, epsilon:
     with common.plain_scope(arguments, "InstanceNorm") as opened:
         broadcast = [1, depth] + [1] * (rank - 2) if first else None
         beta, gamma = _beta_and_gamma(arguments, [depth], inputs.dtype.base_dtype, broadcast)
-        mean, variance = nn.moments(inputs, list(range(2, rank) if first else range(1, rank - 1)), keep_dims=True)
+        mean, variance = nn.moments(
+            inputs, list(range(2, rank) if first else range(1, rank - 1)), keep_dims=True
+        )
         outputs = nn.batch_normalization(inputs, mean, variance, beta, gamma, epsilon, name="instancenorm")
         return common.finish(arguments, opened, outputs)
 
@@ -82,7 +113,23 @@ def _group_axes(sizes: list[Any], groups: int, channels_axis: int, reduction_axe
 
 
 @add_arg_scope
-def group_norm(inputs: Any, groups: int = 32, channels_axis: int = -1, reduction_axes: Any = (-3, -2), center: bool = True, scale: bool = True, epsilon: Any = 1e-6, activation_fn: Any = None, param_initializers: Any = None, reuse: Any = None, variables_collections: Any = None, outputs_collections: Any = None, trainable: bool = True, scope: Any = None, mean_close_to_zero: bool = False) -> Any:
+def group_norm(
+    inputs: Any,
+    groups: int = 32,
+    channels_axis: int = -1,
+    reduction_axes: Any = (-3, -2),
+    center: bool = True,
+    scale: bool = True,
+    epsilon: Any = 1e-6,
+    activation_fn: Any = None,
+    param_initializers: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+    mean_close_to_zero: bool = False,
+) -> Any:
     inputs = convert_to_tensor(inputs)
     arguments = dict(locals())
     sizes = _sizes(inputs)

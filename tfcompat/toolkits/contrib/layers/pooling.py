@@ -14,7 +14,15 @@ from tfcompat.toolkits.contrib.layers import common, utils
 
 
 def _layer(kind: Any, function_name: str, default_name: str, last: str, first: str) -> Any:
-    def layer(inputs: Any, kernel_size: Any, stride: Any = 2, padding: str = "VALID", data_format: str = last, outputs_collections: Any = None, scope: Any = None) -> Any:
+    def layer(
+        inputs: Any,
+        kernel_size: Any,
+        stride: Any = 2,
+        padding: str = "VALID",
+        data_format: str = last,
+        outputs_collections: Any = None,
+        scope: Any = None,
+    ) -> Any:
         layout = common.layout(data_format, last, first)
         with name_scope(scope, default_name, [inputs]) as name:
             outputs = kind(kernel_size, stride, padding, layout, _scope=name).apply(convert_to_tensor(inputs))
@@ -31,13 +39,24 @@ max_pool3d = _layer(pooling.MaxPooling3D, "max_pool3d", "MaxPool3D", "NDHWC", "N
 
 
 @add_arg_scope
-def pool(inputs: Any, kernel_size: Any, pooling_type: str, padding: str = "VALID", data_format: str | None = None, dilation_rate: Any = 1, stride: Any = 1, outputs_collections: Any = None, scope: Any = None) -> Any:
+def pool(
+    inputs: Any,
+    kernel_size: Any,
+    pooling_type: str,
+    padding: str = "VALID",
+    data_format: str | None = None,
+    dilation_rate: Any = 1,
+    stride: Any = 1,
+    outputs_collections: Any = None,
+    scope: Any = None,
+) -> Any:
     with name_scope(scope, f"{pooling_type.lower()}_pool", [inputs]) as name:
         inputs = convert_to_tensor(inputs)
         if (inputs.shape.ndims or 0) < 3:
             raise ValueError(f"Rank of inputs must be known and at least 3, got shape {inputs.shape}")
         window, rate, strides = (
-            utils.n_positive_integers(inputs.shape.ndims - 2, each) for each in (kernel_size, dilation_rate, stride)
+            utils.n_positive_integers(inputs.shape.ndims - 2, each)
+            for each in (kernel_size, dilation_rate, stride)
         )
         outputs = nn.pool(inputs, window, pooling_type, padding, rate, strides, name, data_format)
         return utils.collect_named_outputs(outputs_collections, name, outputs)
@@ -58,7 +77,14 @@ def maxout(inputs: Any, num_units: int, axis: int = -1, scope: Any = None) -> An
 
 
 @add_arg_scope
-def spatial_softmax(features: Any, temperature: Any = None, name: Any = None, variables_collections: Any = None, trainable: bool = True, data_format: str = "NHWC") -> Any:
+def spatial_softmax(
+    features: Any,
+    temperature: Any = None,
+    name: Any = None,
+    variables_collections: Any = None,
+    trainable: bool = True,
+    data_format: str = "NHWC",
+) -> Any:
     """Each channel's expected row and column, in [-1, 1], under a softmax over its pixels."""
     arguments = dict(locals())
     layout = common.layout(data_format, "NHWC", "NCHW")

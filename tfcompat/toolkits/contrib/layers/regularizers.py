@@ -43,7 +43,9 @@ def l2_regularizer(scale: Any, scope: str | None = None) -> _Regularizer:
     return _scaled(nn.l2_loss, scale, scope, "l2_regularizer")
 
 
-def l1_l2_regularizer(scale_l1: Any = 1.0, scale_l2: Any = 1.0, scope: str | None = None) -> _Regularizer | None:
+def l1_l2_regularizer(
+    scale_l1: Any = 1.0, scale_l2: Any = 1.0, scope: str | None = None
+) -> _Regularizer | None:
     scope = scope or "l1_l2_regularizer"
     without_l1, without_l2 = _is_off(scale_l1), _is_off(scale_l2)
     if without_l1 or without_l2:

@@ -25,9 +25,23 @@ def recompute_grad(fn: Any = None, use_data_dep: Any = None, tupleize_grads: boo
 class RevBlock(Layer):
     """`num_layers` times `y1 = x1 + f(x2)`, `y2 = x2 + g(y1)`."""
 
-    def __init__(self, f: Any, g: Any, num_layers: int = 1, f_side_input: Any = None, g_side_input: Any = None, use_efficient_backprop: bool = True, name: Any = "revblock", **kwargs: Any) -> None:
+    def __init__(
+        self,
+        f: Any,
+        g: Any,
+        num_layers: int = 1,
+        f_side_input: Any = None,
+        g_side_input: Any = None,
+        use_efficient_backprop: bool = True,
+        name: Any = "revblock",
+        **kwargs: Any,
+    ) -> None:
         super().__init__(name=name, **kwargs)
-        self.num_layers, self.f_side_input, self.g_side_input = num_layers, f_side_input or [], g_side_input or []
+        self.num_layers, self.f_side_input, self.g_side_input = (
+            num_layers,
+            f_side_input or [],
+            g_side_input or [],
+        )
         self.f, self.g = (each if isinstance(each, list) else [each] * num_layers for each in (f, g))
         if not len(self.f) == len(self.g) == num_layers:
             raise ValueError(f"f and g must be functions, or lists of {num_layers} functions")
@@ -60,6 +74,15 @@ class RevBlock(Layer):
         return self.apply([y1, y2], forward=False)
 
 
-def rev_block(x1: Any, x2: Any, f: Any, g: Any, num_layers: int = 1, f_side_input: Any = None, g_side_input: Any = None, is_training: bool = True) -> Any:
+def rev_block(
+    x1: Any,
+    x2: Any,
+    f: Any,
+    g: Any,
+    num_layers: int = 1,
+    f_side_input: Any = None,
+    g_side_input: Any = None,
+    is_training: bool = True,
+) -> Any:
     block = RevBlock(f, g, num_layers, f_side_input, g_side_input, _reuse=state.get_variable_scope().reuse)
     return block.forward(x1, x2)

@@ -16,11 +16,21 @@ from tfcompat.toolkits.contrib.layers import common, utils
 
 
 @add_arg_scope
-def dropout(inputs: Any, keep_prob: Any = 0.5, noise_shape: Any = None, is_training: Any = True, outputs_collections: Any = None, scope: Any = None, seed: Any = None) -> Any:
+def dropout(
+    inputs: Any,
+    keep_prob: Any = 0.5,
+    noise_shape: Any = None,
+    is_training: Any = True,
+    outputs_collections: Any = None,
+    scope: Any = None,
+    seed: Any = None,
+) -> Any:
     with state.variable_scope(scope, "Dropout", [inputs]) as opened:
         inputs = convert_to_tensor(inputs)
         layer = core.Dropout(1 - keep_prob, noise_shape, seed, opened.name, _scope=opened)
-        return utils.collect_named_outputs(outputs_collections, opened.name, layer.apply(inputs, training=is_training))
+        return utils.collect_named_outputs(
+            outputs_collections, opened.name, layer.apply(inputs, training=is_training)
+        )
 
 
 @add_arg_scope
@@ -39,7 +49,14 @@ def softmax(logits: Any, scope: Any = None) -> Any:
 
 
 @add_arg_scope
-def one_hot_encoding(labels: Any, num_classes: Any, on_value: Any = 1.0, off_value: Any = 0.0, outputs_collections: Any = None, scope: Any = None) -> Any:
+def one_hot_encoding(
+    labels: Any,
+    num_classes: Any,
+    on_value: Any = 1.0,
+    off_value: Any = 0.0,
+    outputs_collections: Any = None,
+    scope: Any = None,
+) -> Any:
     with name_scope(scope, "OneHotEncoding", [labels, num_classes]) as name:
         labels = convert_to_tensor(labels)
         if labels.dtype == dtypes.int32:
@@ -49,16 +66,22 @@ def one_hot_encoding(labels: Any, num_classes: Any, on_value: Any = 1.0, off_val
 
 
 @add_arg_scope
-def dense_to_sparse(tensor: Any, eos_token: Any = 0, outputs_collections: Any = None, scope: Any = None) -> Any:
+def dense_to_sparse(
+    tensor: Any, eos_token: Any = 0, outputs_collections: Any = None, scope: Any = None
+) -> Any:
     with state.variable_scope(scope, "dense_to_sparse", [tensor]) as opened:
         tensor = convert_to_tensor(tensor)
         kept = array.where(math.not_equal(tensor, constant(eos_token, tensor.dtype)))
-        outputs = SparseTensor(kept, array.gather_nd(tensor, kept), array.shape(tensor, out_type=dtypes.int64))
+        outputs = SparseTensor(
+            kept, array.gather_nd(tensor, kept), array.shape(tensor, out_type=dtypes.int64)
+        )
         return utils.collect_named_outputs(outputs_collections, opened.name, outputs)
 
 
 @add_arg_scope
-def images_to_sequence(inputs: Any, data_format: str = "NHWC", outputs_collections: Any = None, scope: Any = None) -> Any:
+def images_to_sequence(
+    inputs: Any, data_format: str = "NHWC", outputs_collections: Any = None, scope: Any = None
+) -> Any:
     """Makes each row of each image a sequence: the result is [width, batch * height, depth]."""
     common.layout(data_format, "NHWC", "NCHW")
     with name_scope(scope, "ImagesToSequence", [inputs]) as name:
@@ -69,12 +92,22 @@ def images_to_sequence(inputs: Any, data_format: str = "NHWC", outputs_collectio
 
 
 @add_arg_scope
-def sequence_to_images(inputs: Any, height: int, output_data_format: str = "channels_last", outputs_collections: Any = None, scope: Any = None) -> Any:
+def sequence_to_images(
+    inputs: Any,
+    height: int,
+    output_data_format: str = "channels_last",
+    outputs_collections: Any = None,
+    scope: Any = None,
+) -> Any:
     with name_scope(scope, "SequenceToImages", [inputs]) as name:
         inputs = convert_to_tensor(inputs)
         width, _, depth = inputs.shape.as_list()
-        columns = array.reshape(inputs, [array.shape(inputs)[0] if width is None else width, -1, height, depth])
-        outputs = array.transpose(columns, [1, 3, 2, 0] if output_data_format == "channels_first" else [1, 2, 0, 3])
+        columns = array.reshape(
+            inputs, [array.shape(inputs)[0] if width is None else width, -1, height, depth]
+        )
+        outputs = array.transpose(
+            columns, [1, 3, 2, 0] if output_data_format == "channels_first" else [1, 2, 0, 3]
+        )
         return utils.collect_named_outputs(outputs_collections, name, outputs)
 
 
@@ -82,4 +115,6 @@ def scale_gradient(inputs: Any, gradient_multiplier: Any) -> Any:
     """The identity, whose gradient is multiplied on the way back."""
     inputs = convert_to_tensor(inputs)
     factor = convert_to_tensor(gradient_multiplier, inputs.dtype.base_dtype)
-    return custom_gradient(lambda x: (array.identity(x), lambda grad: convert_to_tensor(grad) * factor))(inputs)
+    return custom_gradient(lambda x: (array.identity(x), lambda grad: convert_to_tensor(grad) * factor))(
+        inputs
+    )

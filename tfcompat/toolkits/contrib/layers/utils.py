@@ -62,7 +62,9 @@ def smart_cond(pred: Any, fn1: Any, fn2: Any, name: str | None = None) -> Any:
 
 
 def get_variable_collections(variables_collections: Any, name: str) -> Any:
-    return variables_collections.get(name) if isinstance(variables_collections, dict) else variables_collections
+    return (
+        variables_collections.get(name) if isinstance(variables_collections, dict) else variables_collections
+    )
 
 
 def _known_size(shape: Any, axis: int, min_rank: int) -> int:

@@ -38,7 +38,9 @@ def _alike(predictions: Any, labels: Any) -> tuple[Any, Any]:
 
 def _check_ranks(losses: Any, weights: Any) -> None:
     if losses.shape.ndims is None or weights.shape.ndims is None:
-        raise ValueError(f"The ranks of the losses {losses.shape} and the weights {weights.shape} must be known")
+        raise ValueError(
+            f"The ranks of the losses {losses.shape} and the weights {weights.shape} must be known"
+        )
 
 
 def _sum_from(x: Any, axis: int) -> Any:
@@ -71,18 +73,26 @@ def compute_weighted_loss(losses: Any, weights: Any = 1.0, scope: Any = None) ->
 
 def absolute_difference(predictions: Any, labels: Any = None, weights: Any = 1.0, scope: Any = None) -> Any:
     with name_scope(scope, "absolute_difference", [predictions, labels, weights]) as name:
-        return compute_weighted_loss(math.abs(math.subtract(*_floats(*_alike(predictions, labels)))), weights, name)
+        return compute_weighted_loss(
+            math.abs(math.subtract(*_floats(*_alike(predictions, labels)))), weights, name
+        )
 
 
 def mean_squared_error(predictions: Any, labels: Any = None, weights: Any = 1.0, scope: Any = None) -> Any:
     with name_scope(scope, "mean_squared_error", [predictions, labels, weights]) as name:
-        return compute_weighted_loss(math.squared_difference(*_floats(*_alike(predictions, labels))), weights, name)
+        return compute_weighted_loss(
+            math.squared_difference(*_floats(*_alike(predictions, labels))), weights, name
+        )
 
 
-def log_loss(predictions: Any, labels: Any = None, weights: Any = 1.0, epsilon: Any = 1e-7, scope: Any = None) -> Any:
+def log_loss(
+    predictions: Any, labels: Any = None, weights: Any = 1.0, epsilon: Any = 1e-7, scope: Any = None
+) -> Any:
     with name_scope(scope, "log_loss", [predictions, labels, weights]) as name:
         p, y = _floats(*_alike(predictions, labels))
-        return compute_weighted_loss(-(y * math.log(p + epsilon)) - (1 - y) * math.log(1 - p + epsilon), weights, name)
+        return compute_weighted_loss(
+            -(y * math.log(p + epsilon)) - (1 - y) * math.log(1 - p + epsilon), weights, name
+        )
 
 
 def hinge_loss(logits: Any, labels: Any = None, scope: Any = None) -> Any:
@@ -92,7 +102,14 @@ def hinge_loss(logits: Any, labels: Any = None, scope: Any = None) -> Any:
         return nn.relu(1 - (2 * math.cast(labels, dtypes.float32) - 1) * logits)
 
 
-def cosine_distance(predictions: Any, labels: Any = None, axis: Any = None, weights: Any = 1.0, scope: Any = None, dim: Any = None) -> Any:
+def cosine_distance(
+    predictions: Any,
+    labels: Any = None,
+    axis: Any = None,
+    weights: Any = 1.0,
+    scope: Any = None,
+    dim: Any = None,
+) -> Any:
     axis = renamed(axis=axis, dim=dim)
     if axis is None:
         raise ValueError("You must specify 'axis'.")
@@ -101,7 +118,9 @@ def cosine_distance(predictions: Any, labels: Any = None, axis: Any = None, weig
         return compute_weighted_loss(1 - math.reduce_sum(products, [axis]), weights, name)
 
 
-def mean_pairwise_squared_error(predictions: Any, labels: Any = None, weights: Any = 1.0, scope: Any = None) -> Any:
+def mean_pairwise_squared_error(
+    predictions: Any, labels: Any = None, weights: Any = 1.0, scope: Any = None
+) -> Any:
     with name_scope(scope, "mean_pairwise_squared_error", [predictions, labels, weights]):
         predictions, labels, weights = _floats(*_alike(predictions, labels), weights)
         errors = predictions - labels
@@ -116,7 +135,9 @@ def mean_pairwise_squared_error(predictions: Any, labels: Any = None, weights: A
         return loss
 
 
-def sigmoid_cross_entropy(logits: Any, multi_class_labels: Any, weights: Any = 1.0, label_smoothing: float = 0, scope: Any = None) -> Any:
+def sigmoid_cross_entropy(
+    logits: Any, multi_class_labels: Any, weights: Any = 1.0, label_smoothing: float = 0, scope: Any = None
+) -> Any:
     with name_scope(scope, "sigmoid_cross_entropy_loss", [logits, multi_class_labels, weights]) as name:
         logits, labels = _alike(logits, multi_class_labels)
         labels = math.cast(labels, logits.dtype.base_dtype)
@@ -126,12 +147,16 @@ def sigmoid_cross_entropy(logits: Any, multi_class_labels: Any, weights: Any = 1
         return compute_weighted_loss(losses, weights, name)
 
 
-def softmax_cross_entropy(logits: Any, onehot_labels: Any, weights: Any = 1.0, label_smoothing: float = 0, scope: Any = None) -> Any:
+def softmax_cross_entropy(
+    logits: Any, onehot_labels: Any, weights: Any = 1.0, label_smoothing: float = 0, scope: Any = None
+) -> Any:
     with name_scope(scope, "softmax_cross_entropy_loss", [logits, onehot_labels, weights]) as name:
         logits, labels = _alike(logits, onehot_labels)
         labels = math.cast(labels, logits.dtype.base_dtype)
         if label_smoothing > 0:
-            labels = labels * (1.0 - label_smoothing) + label_smoothing / math.cast(array.shape(labels)[1], labels.dtype)
+            labels = labels * (1.0 - label_smoothing) + label_smoothing / math.cast(
+                array.shape(labels)[1], labels.dtype
+            )
         losses = nn.softmax_cross_entropy_with_logits(labels=labels, logits=logits, name="xentropy")
         return compute_weighted_loss(losses, weights, name)
 

@@ -23,7 +23,11 @@ def _clauses(text: str) -> Iterator[tuple[str, str | None, str | list[str]]]:
         if not target or not value:
             raise ValueError(f"Malformed hyperparameter value: {text[at:]}")
         listed, single = value.groups()
-        yield target[1], target[2], single if listed is None else [item for item in re.split("[ ,]", listed) if item]
+        yield (
+            target[1],
+            target[2],
+            single if listed is None else [item for item in re.split("[ ,]", listed) if item],
+        )
         at = value.end()
 
 
@@ -33,7 +37,9 @@ def _parsed(name: str, kind: Any, text: str) -> Any:
             return _BOOLEANS[text] if text in _BOOLEANS else bool(int(text))
         return kind(text)
     except ValueError:
-        raise ValueError(f"Could not parse hparam '{name}' of type '{kind.__name__}' with value '{text}'") from None
+        raise ValueError(
+            f"Could not parse hparam '{name}' of type '{kind.__name__}' with value '{text}'"
+        ) from None
 
 
 def parse_values(values: str, type_map: dict[str, Any], ignore_unknown: bool = False) -> dict[str, Any]:
@@ -112,7 +118,9 @@ class HParams:
         return self.override_from_dict(values_map)
 
     def parse(self, values: str) -> HParams:
-        return self.override_from_dict(parse_values(values, {name: kind for name, (kind, _) in self._hparam_types.items()}))
+        return self.override_from_dict(
+            parse_values(values, {name: kind for name, (kind, _) in self._hparam_types.items()})
+        )
 
     def parse_json(self, values_json: Any) -> HParams:
         return self.override_from_dict(json.loads(values_json))

@@ -44,9 +44,19 @@ def _network(name: str, features: Callable[[Any], Any], image_size: int, depth: 
     last: dict[str, Any] = {}
     if not name.startswith("vgg"):
         head["weights_initializer"] = initializers.TruncatedNormal(0.0, 0.005)
-        head["biases_initializer"], last["biases_initializer"] = initializers.Constant(0.1), initializers.Zeros()
+        head["biases_initializer"], last["biases_initializer"] = (
+            initializers.Constant(0.1),
+            initializers.Zeros(),
+        )
 
-    def network(inputs: Any, num_classes: int = 1000, is_training: Any = True, dropout_keep_prob: Any = 0.5, spatial_squeeze: bool = True, scope: Any = name) -> tuple[Any, Any]:
+    def network(
+        inputs: Any,
+        num_classes: int = 1000,
+        is_training: Any = True,
+        dropout_keep_prob: Any = 0.5,
+        spatial_squeeze: bool = True,
+        scope: Any = name,
+    ) -> tuple[Any, Any]:
         with state.variable_scope(scope, name, [inputs]) as opened:
             key = opened.original_name_scope + "_end_points"
             with arg_scope([conv2d, max_pool2d], outputs_collections=key):
@@ -55,7 +65,15 @@ def _network(name: str, features: Callable[[Any], Any], image_size: int, depth: 
                 net = dropout(net, dropout_keep_prob, is_training=is_training, scope="dropout6")
                 net = conv2d(net, 4096, [1, 1], scope="fc7", **head)
                 net = dropout(net, dropout_keep_prob, is_training=is_training, scope="dropout7")
-                net = conv2d(net, num_classes, [1, 1], activation_fn=None, normalizer_fn=None, scope="fc8", **head | last)
+                net = conv2d(
+                    net,
+                    num_classes,
+                    [1, 1],
+                    activation_fn=None,
+                    normalizer_fn=None,
+                    scope="fc8",
+                    **head | last,
+                )
             end_points = utils.convert_collection_to_dict(key)
             if spatial_squeeze:
                 net = end_points[f"{opened.name}/fc8"] = array.squeeze(net, [1, 2], name="fc8/squeezed")

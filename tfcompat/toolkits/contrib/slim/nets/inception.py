@@ -74,12 +74,24 @@ def inception_v1_base(inputs: Any, final_endpoint: str = "Mixed_5c", scope: Any 
         return _base(inputs, tables.V1, final_endpoint, int)
 
 
-def inception_v2_base(inputs: Any, final_endpoint: str = "Mixed_5c", min_depth: int = 16, depth_multiplier: float = 1.0, scope: Any = None) -> _Result:
+def inception_v2_base(
+    inputs: Any,
+    final_endpoint: str = "Mixed_5c",
+    min_depth: int = 16,
+    depth_multiplier: float = 1.0,
+    scope: Any = None,
+) -> _Result:
     with state.variable_scope(scope, "InceptionV2", [inputs]):
         return _base(inputs, tables.V2, final_endpoint, _scaling(min_depth, depth_multiplier))
 
 
-def inception_v3_base(inputs: Any, final_endpoint: str = "Mixed_7c", min_depth: int = 16, depth_multiplier: float = 1.0, scope: Any = None) -> _Result:
+def inception_v3_base(
+    inputs: Any,
+    final_endpoint: str = "Mixed_7c",
+    min_depth: int = 16,
+    depth_multiplier: float = 1.0,
+    scope: Any = None,
+) -> _Result:
     with state.variable_scope(scope, "InceptionV3", [inputs]):
         return _base(inputs, tables.V3, final_endpoint, _scaling(min_depth, depth_multiplier))
 
@@ -106,20 +118,44 @@ def _pooled(net: Any, size: int) -> Any:
 
 
 def _logits(net: Any, classes: int, label: str, squeeze: bool, **options: Any) -> Any:
-    net = conv2d(net, classes, [1, 1], activation_fn=None, normalizer_fn=None, scope=f"Conv2d_{label}_1x1", **options)
+    net = conv2d(
+        net, classes, [1, 1], activation_fn=None, normalizer_fn=None, scope=f"Conv2d_{label}_1x1", **options
+    )
     return array.squeeze(net, [1, 2], name="SpatialSqueeze") if squeeze else net
 
 
-def inception_v1(inputs: Any, num_classes: int = 1000, is_training: Any = True, dropout_keep_prob: Any = 0.8, prediction_fn: Any = softmax, spatial_squeeze: bool = True, reuse: Any = None, scope: Any = "InceptionV1") -> _Result:
+def inception_v1(
+    inputs: Any,
+    num_classes: int = 1000,
+    is_training: Any = True,
+    dropout_keep_prob: Any = 0.8,
+    prediction_fn: Any = softmax,
+    spatial_squeeze: bool = True,
+    reuse: Any = None,
+    scope: Any = "InceptionV1",
+) -> _Result:
     with _model_scope(scope, "InceptionV1", inputs, reuse, is_training) as opened:
         net, ends = inception_v1_base(inputs, scope=opened)
         with state.variable_scope("Logits"):
             net = avg_pool2d(net, [7, 7], stride=1, scope="MaxPool_0a_7x7")
-            net = _logits(dropout(net, dropout_keep_prob, scope="Dropout_0b"), num_classes, "0c", spatial_squeeze)
+            net = _logits(
+                dropout(net, dropout_keep_prob, scope="Dropout_0b"), num_classes, "0c", spatial_squeeze
+            )
             return net, ends | {"Logits": net, "Predictions": prediction_fn(net, scope="Predictions")}
 
 
-def inception_v2(inputs: Any, num_classes: int = 1000, is_training: Any = True, dropout_keep_prob: Any = 0.8, min_depth: int = 16, depth_multiplier: float = 1.0, prediction_fn: Any = softmax, spatial_squeeze: bool = True, reuse: Any = None, scope: Any = "InceptionV2") -> _Result:
+def inception_v2(
+    inputs: Any,
+    num_classes: int = 1000,
+    is_training: Any = True,
+    dropout_keep_prob: Any = 0.8,
+    min_depth: int = 16,
+    depth_multiplier: float = 1.0,
+    prediction_fn: Any = softmax,
+    spatial_squeeze: bool = True,
+    reuse: Any = None,
+    scope: Any = "InceptionV2",
+) -> _Result:
     with _model_scope(scope, "InceptionV2", inputs, reuse, is_training) as opened:
         net, ends = inception_v2_base(inputs, "Mixed_5c", min_depth, depth_multiplier, opened)
         with state.variable_scope("Logits"):
@@ -133,10 +169,23 @@ def _auxiliary_logits(net: Any, classes: int, squeeze: bool, scaled: _Scaling) -
         for step in (Step("AvgPool_1a_5x5", 0, 3, "VALID"), Step("Conv2d_1b_1x1", 128)):
             net = _apply(net, step, scaled)
         net = _apply(net, Step(f"Conv2d_2a_{_fitted(net, 5)[1]}", 768, padding="VALID", stddev=0.01), scaled)
-        return _logits(net, classes, "2b", squeeze, weights_initializer=initializers.TruncatedNormal(0.0, 0.001))
+        return _logits(
+            net, classes, "2b", squeeze, weights_initializer=initializers.TruncatedNormal(0.0, 0.001)
+        )
 
 
-def inception_v3(inputs: Any, num_classes: int = 1000, is_training: Any = True, dropout_keep_prob: Any = 0.8, min_depth: int = 16, depth_multiplier: float = 1.0, prediction_fn: Any = softmax, spatial_squeeze: bool = True, reuse: Any = None, scope: Any = "InceptionV3") -> _Result:
+def inception_v3(
+    inputs: Any,
+    num_classes: int = 1000,
+    is_training: Any = True,
+    dropout_keep_prob: Any = 0.8,
+    min_depth: int = 16,
+    depth_multiplier: float = 1.0,
+    prediction_fn: Any = softmax,
+    spatial_squeeze: bool = True,
+    reuse: Any = None,
+    scope: Any = "InceptionV3",
+) -> _Result:
     with _model_scope(scope, "InceptionV3", inputs, reuse, is_training) as opened:
         net, ends = inception_v3_base(inputs, "Mixed_7c", min_depth, depth_multiplier, opened)
         scaled = _scaling(min_depth, depth_multiplier)
@@ -153,7 +202,12 @@ for _model, _size in ((inception_v1, 224), (inception_v2, 224), (inception_v3, 2
 
 def _defaults(weight_decay: float, collection: Any, normalized: bool = True, **changes: Any) -> Any:
     filed = {"beta": None, "gamma": None, "moving_mean": [collection], "moving_variance": [collection]}
-    norm = {"decay": 0.9997, "epsilon": 0.001, "updates_collections": GraphKeys.UPDATE_OPS, "variables_collections": filed}
+    norm = {
+        "decay": 0.9997,
+        "epsilon": 0.001,
+        "updates_collections": GraphKeys.UPDATE_OPS,
+        "variables_collections": filed,
+    }
     with (
         arg_scope([conv2d, fully_connected], weights_regularizer=l2_regularizer(weight_decay)),
         arg_scope(
@@ -167,7 +221,9 @@ def _defaults(weight_decay: float, collection: Any, normalized: bool = True, **c
         return defaults
 
 
-def inception_v1_arg_scope(weight_decay: float = 4e-5, use_batch_norm: bool = True, batch_norm_var_collection: Any = "moving_vars") -> Any:
+def inception_v1_arg_scope(
+    weight_decay: float = 4e-5, use_batch_norm: bool = True, batch_norm_var_collection: Any = "moving_vars"
+) -> Any:
     return _defaults(weight_decay, batch_norm_var_collection, use_batch_norm)
 
 
@@ -175,5 +231,19 @@ def inception_v2_arg_scope(weight_decay: float = 4e-5, batch_norm_var_collection
     return _defaults(weight_decay, batch_norm_var_collection)
 
 
-def inception_v3_arg_scope(weight_decay: float = 4e-5, batch_norm_var_collection: Any = "moving_vars", batch_norm_decay: float = 0.9997, batch_norm_epsilon: float = 0.001, updates_collections: Any = GraphKeys.UPDATE_OPS, use_fused_batchnorm: bool = True) -> Any:
-    return _defaults(weight_decay, batch_norm_var_collection, decay=batch_norm_decay, epsilon=batch_norm_epsilon, updates_collections=updates_collections, fused=use_fused_batchnorm)
+def inception_v3_arg_scope(
+    weight_decay: float = 4e-5,
+    batch_norm_var_collection: Any = "moving_vars",
+    batch_norm_decay: float = 0.9997,
+    batch_norm_epsilon: float = 0.001,
+    updates_collections: Any = GraphKeys.UPDATE_OPS,
+    use_fused_batchnorm: bool = True,
+) -> Any:
+    return _defaults(
+        weight_decay,
+        batch_norm_var_collection,
+        decay=batch_norm_decay,
+        epsilon=batch_norm_epsilon,
+        updates_collections=updates_collections,
+        fused=use_fused_batchnorm,
+    )

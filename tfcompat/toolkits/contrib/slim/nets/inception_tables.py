@@ -63,7 +63,12 @@ V1: list[Stage] = [
 
 def _mixed_v2(label: str, a: int, b1: int, b2: int, c1: int, c2: int, d: int, pool: str = "Avg") -> Stage:
     deep = _run("1x1 3x3 3x3", c1, c2, c2, stddev=0.09)
-    return f"Mixed_{label}", [_run("1x1", a), _run("1x1 3x3", b1, b2, stddev=0.09), deep, _pooled(pool, d, 0.1)]
+    return f"Mixed_{label}", [
+        _run("1x1", a),
+        _run("1x1 3x3", b1, b2, stddev=0.09),
+        deep,
+        _pooled(pool, d, 0.1),
+    ]
 
 
 def _halving_v2(label: str, a1: int, a2: int, b1: int, b2: int) -> Stage:
@@ -96,7 +101,12 @@ _HALVE: dict[str, Any] = {"stride": 2, "padding": "VALID"}
 
 def _grid_35(label: str, pooled: int, second: list[Step] | None = None) -> Stage:
     second = second or _run("1x1 5x5", 48, 64)
-    return f"Mixed_{label}", [_run("1x1", 64), second, _run("1x1 3x3 3x3", 64, 96, 96), _pooled("Avg", pooled)]
+    return f"Mixed_{label}", [
+        _run("1x1", 64),
+        second,
+        _run("1x1 3x3 3x3", 64, 96, 96),
+        _pooled("Avg", pooled),
+    ]
 
 
 def _grid_17(label: str, inner: int) -> Stage:

@@ -25,7 +25,9 @@ def subsample(inputs: Any, factor: int, scope: Any = None) -> Any:
     return inputs if factor == 1 else max_pool2d(inputs, [1, 1], stride=factor, scope=scope)
 
 
-def conv2d_same(inputs: Any, num_outputs: int, kernel_size: int, stride: int, rate: int = 1, scope: Any = None) -> Any:
+def conv2d_same(
+    inputs: Any, num_outputs: int, kernel_size: int, stride: int, rate: int = 1, scope: Any = None
+) -> Any:
     """Pads as a stride of 1 would, so that the result does not shift with the parity of the input's size."""
     if stride != 1:
         margin = (kernel_size - 1) * rate
@@ -36,7 +38,9 @@ def conv2d_same(inputs: Any, num_outputs: int, kernel_size: int, stride: int, ra
 
 
 @add_arg_scope
-def stack_blocks_dense(net: Any, blocks: Any, output_stride: Any = None, outputs_collections: Any = None) -> Any:
+def stack_blocks_dense(
+    net: Any, blocks: Any, output_stride: Any = None, outputs_collections: Any = None
+) -> Any:
     """Once the strides multiply to `output_stride`, further ones turn into dilation."""
     reached, rate = 1, 1
     for block in blocks:
@@ -44,7 +48,10 @@ def stack_blocks_dense(net: Any, blocks: Any, output_stride: Any = None, outputs
             for number, unit in enumerate(block.args, 1):
                 with state.variable_scope(f"unit_{number}", values=[net]):
                     if reached == output_stride:
-                        net, rate = block.unit_fn(net, rate=rate, **{**unit, "stride": 1}), rate * unit.get("stride", 1)
+                        net, rate = (
+                            block.unit_fn(net, rate=rate, **{**unit, "stride": 1}),
+                            rate * unit.get("stride", 1),
+                        )
                     else:
                         net, reached = block.unit_fn(net, rate=1, **unit), reached * unit.get("stride", 1)
             net = utils.collect_named_outputs(outputs_collections, opened.name, net)
@@ -53,11 +60,26 @@ def stack_blocks_dense(net: Any, blocks: Any, output_stride: Any = None, outputs
     return net
 
 
-def resnet_arg_scope(weight_decay: float = 0.0001, batch_norm_decay: float = 0.997, batch_norm_epsilon: float = 1e-5, batch_norm_scale: bool = True) -> Any:
-    norm = {"decay": batch_norm_decay, "epsilon": batch_norm_epsilon, "scale": batch_norm_scale, "updates_collections": GraphKeys.UPDATE_OPS}
-    weights = {"weights_regularizer": l2_regularizer(weight_decay), "weights_initializer": variance_scaling_initializer()}
+def resnet_arg_scope(
+    weight_decay: float = 0.0001,
+    batch_norm_decay: float = 0.997,
+    batch_norm_epsilon: float = 1e-5,
+    batch_norm_scale: bool = True,
+) -> Any:
+    norm = {
+        "decay": batch_norm_decay,
+        "epsilon": batch_norm_epsilon,
+        "scale": batch_norm_scale,
+        "updates_collections": GraphKeys.UPDATE_OPS,
+    }
+    weights = {
+        "weights_regularizer": l2_regularizer(weight_decay),
+        "weights_initializer": variance_scaling_initializer(),
+    }
     with (
-        arg_scope([conv2d], activation_fn=nn.relu, normalizer_fn=batch_norm, normalizer_params=norm, **weights),
+        arg_scope(
+            [conv2d], activation_fn=nn.relu, normalizer_fn=batch_norm, normalizer_params=norm, **weights
+        ),
         arg_scope([batch_norm], **norm),
         arg_scope([max_pool2d], padding="SAME") as defaults,
     ):
@@ -69,7 +91,15 @@ def _bottleneck(version: int) -> Any:
     closing = _BARE if preactivated else {"activation_fn": None}
 
     @add_arg_scope
-    def bottleneck(inputs: Any, depth: int, depth_bottleneck: int, stride: int, rate: int = 1, outputs_collections: Any = None, scope: Any = None) -> Any:
+    def bottleneck(
+        inputs: Any,
+        depth: int,
+        depth_bottleneck: int,
+        stride: int,
+        rate: int = 1,
+        outputs_collections: Any = None,
+        scope: Any = None,
+    ) -> Any:
         with state.variable_scope(scope, f"bottleneck_v{version}", [inputs]) as opened:
             net = batch_norm(inputs, activation_fn=nn.relu, scope="preact") if preactivated else inputs
             if depth == utils.last_dimension(inputs.shape, min_rank=4):
@@ -79,7 +109,9 @@ def _bottleneck(version: int) -> Any:
             net = conv2d(net, depth_bottleneck, [1, 1], stride=1, scope="conv1")
             net = conv2d_same(net, depth_bottleneck, 3, stride, rate=rate, scope="conv2")
             net = shortcut + conv2d(net, depth, [1, 1], stride=1, scope="conv3", **closing)
-            return utils.collect_named_outputs(outputs_collections, opened.name, net if preactivated else nn.relu(net))
+            return utils.collect_named_outputs(
+                outputs_collections, opened.name, net if preactivated else nn.relu(net)
+            )
 
     return bottleneck
 
@@ -87,7 +119,17 @@ def _bottleneck(version: int) -> Any:
 def _generic_network(version: int, bottleneck: Any) -> Any:
     name, preactivated = f"resnet_v{version}", version == 2
 
-    def network(inputs: Any, blocks: Any, num_classes: Any = None, is_training: Any = True, global_pool: bool = True, output_stride: Any = None, include_root_block: bool = True, reuse: Any = None, scope: Any = None) -> tuple[Any, Any]:
+    def network(
+        inputs: Any,
+        blocks: Any,
+        num_classes: Any = None,
+        is_training: Any = True,
+        global_pool: bool = True,
+        output_stride: Any = None,
+        include_root_block: bool = True,
+        reuse: Any = None,
+        scope: Any = None,
+    ) -> tuple[Any, Any]:
         if include_root_block and output_stride is not None:
             if output_stride % 4:
                 raise ValueError("The output_stride needs to be a multiple of 4.")
@@ -119,9 +161,21 @@ def _generic_network(version: int, bottleneck: Any) -> Any:
 
 
 def _sized_network(network: Any, block: Any, name: str, counts: tuple[int, ...]) -> Any:
-    def sized(inputs: Any, num_classes: Any = None, is_training: Any = True, global_pool: bool = True, output_stride: Any = None, reuse: Any = None, scope: Any = name) -> tuple[Any, Any]:
-        blocks = [block(f"block{at + 1}", 64 << at, count, 2 if at < 3 else 1) for at, count in enumerate(counts)]
-        return network(inputs, blocks, num_classes, is_training, global_pool, output_stride, True, reuse, scope)
+    def sized(
+        inputs: Any,
+        num_classes: Any = None,
+        is_training: Any = True,
+        global_pool: bool = True,
+        output_stride: Any = None,
+        reuse: Any = None,
+        scope: Any = name,
+    ) -> tuple[Any, Any]:
+        blocks = [
+            block(f"block{at + 1}", 64 << at, count, 2 if at < 3 else 1) for at, count in enumerate(counts)
+        ]
+        return network(
+            inputs, blocks, num_classes, is_training, global_pool, output_stride, True, reuse, scope
+        )
 
     return sized
 
@@ -133,7 +187,9 @@ def members(path: str) -> dict[str, Any]:
 
     def block(scope: str, base_depth: int, num_units: int, stride: int) -> Block:
         strides = [1] * (num_units - 1) + [stride]
-        units = [{"depth": 4 * base_depth, "depth_bottleneck": base_depth, "stride": each} for each in strides]
+        units = [
+            {"depth": 4 * base_depth, "depth_bottleneck": base_depth, "stride": each} for each in strides
+        ]
         return Block(scope, bottleneck, units)
 
     found = {stem: _generic_network(version, bottleneck), f"{stem}_block": block}
