@@ -19,3 +19,7 @@ def test_mlp_classifier():
 
 def test_attention_seq2seq():
     assert float(last_line("attention_seq2seq.py")[-1]) > 0.95
+
+
+def test_slim_convnet():
+    assert float(last_line("slim_convnet.py")[-1]) > 0.95

@@ -1,6 +1,6 @@
 """tf.contrib's framework, layers, losses, training and slim, and the MNIST tutorial."""
 
-from tfcompat.namespaces.table import alias, computed, export
+from tfcompat.namespaces.table import alias, computed, export, export_all
 
 _FRAMEWORK, _LAYERS = "contrib.framework.python", "contrib.layers.python.layers"
 _SLIM, _TRAINING = "contrib.slim.python.slim", "contrib.training.python.training"
@@ -58,6 +58,12 @@ export(
     to=f"contrib.framework {_FRAMEWORK}.framework contrib.slim",
     api=1,
 )
+_ours("framework.restoring", "assign_from_checkpoint assign_from_checkpoint_fn", _VARIABLES)
+_ours(
+    "framework.restoring",
+    "init_from_checkpoint list_variables load_checkpoint load_variable",
+    f"contrib.framework {_FRAMEWORK}.framework {_FRAMEWORK}.framework.checkpoint_utils",
+)
 
 _CONVOLUTIONS = " ".join(
     f"convolution{kind} conv{kind}=convolution{kind}"
@@ -83,9 +89,17 @@ for _module, _home, _names in (
     ("initializers", "initializers", "xavier_initializer_conv2d"),
     ("regularizers", "regularizers", "l1_l2_regularizer l1_regularizer l2_regularizer"),
     ("regularizers", "regularizers", "apply_regularization sum_regularizer"),
+    (
+        "optimizers",
+        "optimizers",
+        "OPTIMIZER_CLS_NAMES OPTIMIZER_SUMMARIES adaptive_clipping_fn optimize_loss",
+    ),
+    ("summaries", "summaries", "summarize_activation summarize_activations summarize_collection"),
+    ("summaries", "summaries", "summarize_tensor summarize_tensors"),
+    ("summaries", "summaries", "summarize_biases summarize_variables summarize_weights"),
 ):
     _ours(f"layers.{_module}", _names, f"contrib.layers contrib.slim {_LAYERS} {_LAYERS}.{_home}")
-    alias(f"contrib.slim.{_home}", f"{_LAYERS}.{_home}", api=1)
+    alias(f"contrib.{'layers' if _home == 'summaries' else 'slim'}.{_home}", f"{_LAYERS}.{_home}", api=1)
 _ours(
     "layers.utils",
     """NamedOutputs append_tensor_alias channel_dimension collect_named_outputs constant_value
@@ -110,7 +124,12 @@ alias("contrib.slim.metrics", "contrib.metrics", api=1)
 
 _ours("training.hparams", "HParams parse_values", f"contrib.training {_TRAINING}.hparam")
 _ours("slim.model_analyzer", "analyze_ops analyze_vars tensor_description", f"{_SLIM}.model_analyzer")
-for _name in ("model_analyzer",):
+_TRAIN_OPS, _LEARNING = f"contrib.training {_TRAINING}.training", f"{_SLIM}.learning"
+_ours("training.train_ops", "clip_gradient_norms multiply_gradients", f"{_TRAIN_OPS} {_LEARNING}")
+_ours("training.train_ops", "add_gradients_summaries clip_gradient_norms_fn create_train_op", _TRAIN_OPS)
+_ours("slim.train_ops", "add_gradients_summaries create_train_op", _LEARNING)
+export_all("toolkits.contrib.slim.summaries", to=f"{_SLIM}.summaries", api=1)
+for _name in ("learning", "model_analyzer", "summaries"):
     alias(f"contrib.slim.{_name}", f"{_SLIM}.{_name}", api=1)
 
 _ours("slim.nets.chains", "vgg_16 vgg_19 vgg_a vgg_arg_scope vgg_d=vgg_16 vgg_e=vgg_19", f"{_NETS}.vgg")
@@ -139,3 +158,4 @@ _ours(
     f"{_DATASETS}.mnist {_TUTORIAL}.input_data",
 )
 alias("contrib.learn.datasets", _DATASETS, api=1)
+export_all("toolkits.contrib.datasets.mnist_model", to=f"{_TUTORIAL}.mnist", api=1)

@@ -40,7 +40,8 @@ def download(url: str, path: str, check: Callable[[str], Any] | None = None) -> 
         os.replace(partial, path)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise urllib.error.URLError(
-            f"could not download {url} ({error}). Get the file another way and save it as {os.path.abspath(path)}"
+            f"could not download {url} ({error})."
+            f" Get the file another way and save it as {os.path.abspath(path)}"
         ) from error
     finally:
         with contextlib.suppress(FileNotFoundError):

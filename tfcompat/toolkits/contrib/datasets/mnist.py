@@ -54,7 +54,7 @@ def _read_idx(file: Any, rank: int) -> np.ndarray:
         return _unpack(gzip.GzipFile(fileobj=file) if zipped else file, rank)
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(
-            f"{getattr(file, 'name', 'The file')} is not a valid MNIST {'image' if rank == 3 else 'label'} file:"
+            f"{getattr(file, 'name', 'This')} is no valid MNIST {'image' if rank == 3 else 'label'} file:"
             f" {error}. Delete it to have it downloaded again, or replace it."
         ) from None
 

@@ -25,17 +25,17 @@ _FORWARDED = (
 def layer_scope(arguments: Arguments, default_name: str, **renames: str) -> Any:
     """A variable scope in which every variable is a model variable, renamed as contrib names it."""
 
-    def getter(inner: Any, name: str, **options: Any) -> Any:
+    def rename(getter: Any, name: str, **options: Any) -> Any:
         folder, slash, last = name.rpartition("/")
         kept = {key: options[key] for key in _FORWARDED if key in options}
-        return model_variable(folder + slash + renames.get(last, last), custom_getter=inner, **kept)
+        return model_variable(folder + slash + renames.get(last, last), custom_getter=getter, **kept)
 
     return state.variable_scope(
         arguments["scope"],
         default_name,
         [arguments["inputs"]],
         reuse=arguments.get("reuse"),
-        custom_getter=getter,
+        custom_getter=rename,
     )
 
 

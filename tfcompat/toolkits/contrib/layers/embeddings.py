@@ -52,7 +52,7 @@ def embed_sequence(
 ) -> Any:
     if not (reuse or (vocab_size and embed_dim)):
         raise ValueError(
-            f"Must specify vocab size and embedding dimension when not reusing. Got {vocab_size} and {embed_dim}"
+            f"vocab_size and embed_dim are needed unless reusing, got {vocab_size} and {embed_dim}"
         )
     with state.variable_scope(scope, "EmbedSequence", [ids], reuse=reuse):
         shape = [vocab_size, embed_dim] if vocab_size and embed_dim else None

@@ -1,4 +1,4 @@
-"""The losses that came before `tf.losses`: predictions come first, and weights align with the leading axes."""
+"""The forerunners of `tf.losses`: predictions come first, and weights align with the leading axes."""
 
 from __future__ import annotations
 

@@ -44,7 +44,7 @@ def _parsed(name: str, kind: Any, text: str) -> Any:
 
 def parse_values(values: str, type_map: dict[str, Any], ignore_unknown: bool = False) -> dict[str, Any]:
     """Reads "a=1,b=[2,3],c[0]=4" as `{"a": 1, "b": [2, 3], "c": {0: 4}}`."""
-    found: dict[str, Any] = {}
+    found: dict[Any, Any] = {}
     for name, index, text in _clauses(values):
         if name not in type_map:
             if ignore_unknown:

@@ -115,8 +115,8 @@ def _grid_17(label: str, inner: int) -> Stage:
 
 
 def _grid_8(label: str, tall: str) -> Stage:
-    short = [*_run("1x1", 384), [_conv("0b_1x3", 384), _conv(tall, 384)]]
-    deep = [*_run("1x1 3x3", 448, 384), [_conv("0c_1x3", 384), _conv("0d_3x1", 384)]]
+    short: list[Any] = [*_run("1x1", 384), [_conv("0b_1x3", 384), _conv(tall, 384)]]
+    deep: list[Any] = [*_run("1x1 3x3", 448, 384), [_conv("0c_1x3", 384), _conv("0d_3x1", 384)]]
     return f"Mixed_{label}", [_run("1x1", 320), short, deep, _pooled("Avg", 192)]
 
 
