@@ -1,0 +1,29 @@
+"""How a host op waits: in short naps, so that a timeout, a closed session or Ctrl-C ends the wait."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+
+from tfcompat.framework import errors
+from tfcompat.framework.call import Call
+
+NAP_SECONDS = 0.05
+_thread = threading.local()
+
+
+def give_up_when(is_unwanted: Callable[[], bool]) -> None:
+    """From now on, the calling thread's waits are cancelled once `is_unwanted()` holds."""
+    _thread.is_unwanted = is_unwanted
+
+
+def check(k: Call) -> None:
+    k.run.check_alive()
+    if getattr(_thread, "is_unwanted", bool)():
+        k.fail("The operation was cancelled, because its thread was asked to stop", errors.CancelledError)
+
+
+def nap(k: Call, changed: threading.Condition) -> None:
+    """The caller holds `changed`, and tests its own condition again afterwards."""
+    check(k)
+    changed.wait(NAP_SECONDS)

@@ -1,0 +1,1 @@
+"""Monitored sessions, their hooks, and the Supervisor."""
