@@ -53,6 +53,7 @@ export(
 export(
     f"{_OURS}.evaluation",
     """_StopAfterNEvalsHook=StopAfterNEvalsHook _evaluate_once=evaluate_once
-    _get_latest_eval_step_value=get_latest_eval_step_value _get_or_create_eval_step=get_or_create_eval_step""",
+    _get_latest_eval_step_value=get_latest_eval_step_value
+    _get_or_create_eval_step=get_or_create_eval_step""",
     to="python.training.evaluation",
 )

@@ -65,7 +65,9 @@ class Coordinator:
         with self._lock:
             self._registered_threads.add(thread)
 
-    def join(self, threads: Any = None, stop_grace_period_secs: float = 120, ignore_live_threads: bool = False) -> None:
+    def join(
+        self, threads: Any = None, stop_grace_period_secs: float = 120, ignore_live_threads: bool = False
+    ) -> None:
         """Waits until the threads end, or until the grace period after a stop request is over."""
         with self._lock:
             awaited = self._registered_threads.union(threads or ())
@@ -115,7 +117,11 @@ class LooperThread(BackgroundThread):
 
     @staticmethod
     def loop(
-        coord: Coordinator, timer_interval_secs: float | None, target: Any, args: Any = None, kwargs: Any = None
+        coord: Coordinator,
+        timer_interval_secs: float | None,
+        target: Any,
+        args: Any = None,
+        kwargs: Any = None,
     ) -> LooperThread:
         thread = LooperThread(coord, timer_interval_secs, target, args, kwargs)
         thread.start()

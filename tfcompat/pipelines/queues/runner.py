@@ -49,13 +49,17 @@ class QueueRunner:
             queue, close_op, cancel_op, *enqueue_ops = [
                 get_default_graph().as_graph_element(prepend_scope(name, import_scope)) for name in names
             ]
-            ends = tuple(map(errors.exception_type_from_error_code, stored.queue_closed_exception_types)) or None
+            ends = (
+                tuple(map(errors.exception_type_from_error_code, stored.queue_closed_exception_types)) or None
+            )
         if not queue or not enqueue_ops:
             raise ValueError("Must provide queue and enqueue_ops.")
         if ends is not None and not (
             isinstance(ends, tuple) and ends and all(issubclass(end, errors.OpError) for end in ends)
         ):
-            raise TypeError(f"queue_closed_exception_types must be a tuple of tf.errors types, but saw: {ends}")
+            raise TypeError(
+                f"queue_closed_exception_types must be a tuple of tf.errors types, but saw: {ends}"
+            )
         self._queue, self._enqueue_ops = queue, enqueue_ops
         self._close_op = queue.close() if close_op is None else close_op
         self._cancel_op = queue.close(cancel_pending_enqueues=True) if cancel_op is None else cancel_op
@@ -111,7 +115,9 @@ class QueueRunner:
                 return
         self._close(sess, cancel_op)
 
-    def create_threads(self, sess: Any, coord: Any = None, daemon: bool = False, start: bool = False) -> list[Any]:
+    def create_threads(
+        self, sess: Any, coord: Any = None, daemon: bool = False, start: bool = False
+    ) -> list[Any]:
         """One thread for each enqueue op, and with `coord` one that closes the queue when it stops.
 
         There are none if this session's threads are still running.
@@ -126,7 +132,9 @@ class QueueRunner:
         threads = []
         for job, op, label in jobs:
             name = f"QueueRunnerThread-{self.name}-{label}"
-            threads.append(BackgroundThread(target=job, args=(sess, op, coord), name=name, daemon=daemon or None))
+            threads.append(
+                BackgroundThread(target=job, args=(sess, op, coord), name=name, daemon=daemon or None)
+            )
             if coord:
                 coord.register_thread(threads[-1])
             if start:
@@ -141,7 +149,9 @@ class QueueRunner:
             enqueue_op_name=[strip_scope(op.name, export_scope) for op in self._enqueue_ops],
             close_op_name=strip_scope(self._close_op.name, export_scope),
             cancel_op_name=strip_scope(self._cancel_op.name, export_scope),
-            queue_closed_exception_types=map(errors.error_code_from_exception_type, self._queue_closed_exception_types),
+            queue_closed_exception_types=map(
+                errors.error_code_from_exception_type, self._queue_closed_exception_types
+            ),
         )
 
     @staticmethod
@@ -173,4 +183,8 @@ def start_queue_runners(
     if not runners:
         _log.warning("`tf.train.start_queue_runners()` was called when no queue runners were defined.")
     with sess.graph.as_default():
-        return [t for runner in runners for t in runner.create_threads(sess, coord=coord, daemon=daemon, start=start)]
+        return [
+            t
+            for runner in runners
+            for t in runner.create_threads(sess, coord=coord, daemon=daemon, start=start)
+        ]

@@ -46,7 +46,10 @@ def _stop_after_the_users_threads() -> None:
 
     def watch() -> None:
         threading.main_thread().join()
-        while any(t.is_alive() and not t.daemon and not isinstance(t, BackgroundThread) for t in threading.enumerate()):
+        while any(
+            t.is_alive() and not t.daemon and not isinstance(t, BackgroundThread)
+            for t in threading.enumerate()
+        ):
             time.sleep(NAP_SECONDS)
         exiting.set()
 

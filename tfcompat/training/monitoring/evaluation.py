@@ -30,7 +30,9 @@ def get_or_create_eval_step() -> Any:
 
 
 def get_latest_eval_step_value(update_ops: Any) -> Any:
-    with scopes.control_dependencies(list(update_ops.values()) if isinstance(update_ops, dict) else update_ops):
+    with scopes.control_dependencies(
+        list(update_ops.values()) if isinstance(update_ops, dict) else update_ops
+    ):
         return array.identity(get_or_create_eval_step().read_value())
 
 

@@ -34,7 +34,9 @@ def _as_graph_element(obj: Any) -> Any:
     graph = get_default_graph()
     if not isinstance(obj, str):
         if getattr(obj, "graph", None) is not graph:
-            raise ValueError(f"Passed {obj} should have graph attribute that is equal to current graph {graph}.")
+            raise ValueError(
+                f"Passed {obj} should have graph attribute that is equal to current graph {graph}."
+            )
         return obj
     if ":" in obj:
         return graph.as_graph_element(obj)
@@ -55,7 +57,9 @@ class LoggingTensorHook(SessionRunHook):
     ) -> None:
         periods = (every_n_iter is not None) + (every_n_secs is not None)
         if periods == 2 or not (periods or at_end):
-            raise ValueError("either at_end and/or exactly one of every_n_iter and every_n_secs must be provided.")
+            raise ValueError(
+                "either at_end and/or exactly one of every_n_iter and every_n_secs must be provided."
+            )
         if every_n_iter is not None and every_n_iter <= 0:
             raise ValueError(f"invalid every_n_iter={every_n_iter}.")
         is_named = isinstance(tensors, dict)
@@ -131,7 +135,9 @@ class NanTensorHook(SessionRunHook):
     def after_run(self, run_context: Any, run_values: Any) -> None:
         if not np.isnan(run_values.results):
             return
-        _log.log(logging.ERROR if self._fail_on_nan_loss else logging.WARNING, "Model diverged with loss = NaN.")
+        _log.log(
+            logging.ERROR if self._fail_on_nan_loss else logging.WARNING, "Model diverged with loss = NaN."
+        )
         if self._fail_on_nan_loss:
             raise NanLossDuringTrainingError
         run_context.request_stop()

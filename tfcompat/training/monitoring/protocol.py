@@ -24,7 +24,9 @@ class SessionRunHook:
         """Called before the session closes, unless an error other than the end of input closes it."""
 
 
-class SessionRunArgs(collections.namedtuple("SessionRunArgs", "fetches feed_dict options", defaults=[None, None])):
+class SessionRunArgs(
+    collections.namedtuple("SessionRunArgs", "fetches feed_dict options", defaults=[None, None])
+):
     pass
 
 

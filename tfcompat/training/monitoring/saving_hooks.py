@@ -30,7 +30,9 @@ def record_graph(graph: Any, folder: Any, writer: Any, saver: Any) -> None:
     if writer:
         writer.add_graph(graph)
         saver_def = saver.saver_def if saver else None
-        writer.add_meta_graph(scoped.create_meta_graph_def(graph_def=graph_def, saver_def=saver_def, graph=graph))
+        writer.add_meta_graph(
+            scoped.create_meta_graph_def(graph_def=graph_def, saver_def=saver_def, graph=graph)
+        )
 
 
 def session_log(status: str, **fields: Any) -> Any:
@@ -82,7 +84,9 @@ class CheckpointSaverHook(SessionRunHook):
         if self._saver is None and self._scaffold is None:
             savers = scopes.get_collection(GraphKeys.SAVERS)
             if len(savers) != 1:
-                raise RuntimeError(f"The collection {GraphKeys.SAVERS} has {len(savers)} items. Pass a saver.")
+                raise RuntimeError(
+                    f"The collection {GraphKeys.SAVERS} has {len(savers)} items. Pass a saver."
+                )
             self._saver = savers[0]
         return self._saver or self._scaffold.saver
 
@@ -198,7 +202,9 @@ class SummarySaverHook(SessionRunHook):
         self._next_step: Any = None
 
     def before_run(self, run_context: Any) -> Any:
-        self._request_summary = self._next_step is None or self._timer.should_trigger_for_step(self._next_step)
+        self._request_summary = self._next_step is None or self._timer.should_trigger_for_step(
+            self._next_step
+        )
         fetches = {"global_step": self._global_step_tensor}
         if self._request_summary and (summaries := self._get_summary_op()) is not None:
             fetches["summary"] = summaries
@@ -258,7 +264,9 @@ class ProfilerHook(SessionRunHook):
 
     def _write(self, step: int, seconds: float) -> None:
         metadata = protos.RunMetadata()
-        metadata.step_stats.dev_stats.add(device="/job:localhost/replica:0/task:0/device:CPU:0").node_stats.add(
+        metadata.step_stats.dev_stats.add(
+            device="/job:localhost/replica:0/task:0/device:CPU:0"
+        ).node_stats.add(
             node_name="Session.run",
             timeline_label="Session.run = Run()",
             all_start_micros=int(self._started * 1e6),

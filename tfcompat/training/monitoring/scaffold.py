@@ -52,9 +52,20 @@ class Scaffold:
     ) -> None:
         if not isinstance(copy_from_scaffold, Scaffold | None):
             raise TypeError("copy_from_scaffold is not a Scaffold instance.")
-        given = init_op, init_feed_dict, init_fn, ready_op, ready_for_local_init_op, local_init_op, summary_op, saver
+        given = (
+            init_op,
+            init_feed_dict,
+            init_fn,
+            ready_op,
+            ready_for_local_init_op,
+            local_init_op,
+            summary_op,
+            saver,
+        )
         for part, value in zip(_PARTS.split(), given):
-            setattr(self, f"_{part}", getattr(copy_from_scaffold, f"_{part}", None) if value is None else value)
+            setattr(
+                self, f"_{part}", getattr(copy_from_scaffold, f"_{part}", None) if value is None else value
+            )
         user_init_fn = vars(self)["_user_init_fn"]
         self._init_fn = functools.partial(user_init_fn, self) if user_init_fn else None
 
@@ -125,7 +136,10 @@ class ChiefSessionCreator(SessionCreator):
         checkpoint_filename_with_path: Any = None,
     ) -> None:
         self._scaffold, self._master, self._config = scaffold or Scaffold(), master, config
-        self._checkpoint_dir, self._checkpoint_filename_with_path = checkpoint_dir, checkpoint_filename_with_path
+        self._checkpoint_dir, self._checkpoint_filename_with_path = (
+            checkpoint_dir,
+            checkpoint_filename_with_path,
+        )
 
     def create_session(self) -> Any:
         scaffold = self._scaffold
@@ -142,7 +156,9 @@ class ChiefSessionCreator(SessionCreator):
 
 
 class WorkerSessionCreator(SessionCreator):
-    def __init__(self, scaffold: Any = None, master: str = "", config: Any = None, max_wait_secs: float = 1800) -> None:
+    def __init__(
+        self, scaffold: Any = None, master: str = "", config: Any = None, max_wait_secs: float = 1800
+    ) -> None:
         self._scaffold, self._master, self._config = scaffold or Scaffold(), master, config
         self._max_wait_secs = max_wait_secs
 

@@ -90,13 +90,17 @@ class SessionManager:
         sess, patience = Session(master, self._graph, config), max_wait_secs if wait_for_checkpoint else 0
         if not self._restore(sess, saver, checkpoint_dir, checkpoint_filename_with_path, patience):
             if init_op is None and self._local_init_op is None and not init_fn:
-                raise RuntimeError("Model is not initialized and no init_op or init_fn or local_init_op was given")
+                raise RuntimeError(
+                    "Model is not initialized and no init_op or init_fn or local_init_op was given"
+                )
             if init_op is not None:
                 sess.run(init_op, init_feed_dict)
             if init_fn:
                 init_fn(sess)
         if problem := self._finish(sess):
-            raise RuntimeError(f"{problem}\n  Init op: {getattr(init_op, 'name', init_op)}, init fn: {init_fn}")
+            raise RuntimeError(
+                f"{problem}\n  Init op: {getattr(init_op, 'name', init_op)}, init fn: {init_fn}"
+            )
         return sess
 
     def recover_session(
@@ -117,7 +121,9 @@ class SessionManager:
             _log.info("The model was restored from %s, but is not ready: %s", checkpoint_dir, problem)
         return sess, is_restored and not problem
 
-    def wait_for_session(self, master: str, config: Any = None, max_wait_secs: float = float("inf")) -> Session:
+    def wait_for_session(
+        self, master: str, config: Any = None, max_wait_secs: float = float("inf")
+    ) -> Session:
         """Sessions share no variables, so no chief can help: a model that is not ready fails at once."""
         sess = Session(master, self._graph, config)
         if problem := self._finish(sess):

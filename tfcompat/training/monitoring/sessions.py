@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from tfcompat.framework import errors
 from tfcompat.framework.graph import get_default_graph
+from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.pipelines.queues.coordinator import Coordinator
 from tfcompat.pipelines.queues.runner import start_queue_runners
-from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.training.monitoring import wrappers
 from tfcompat.training.monitoring.saving_hooks import CheckpointSaverHook, StepCounterHook, SummarySaverHook
 from tfcompat.training.monitoring.scaffold import ChiefSessionCreator, Scaffold, WorkerSessionCreator
@@ -51,7 +51,9 @@ class BaseMonitoredSession:
             hook.begin()
         launcher = _Launcher(session_creator or ChiefSessionCreator(), self._hooks, stop_grace_period_secs)
         self._coordinated_creator = launcher
-        self._sess: Any = wrappers.RecoverableSession(launcher) if should_recover else launcher.create_session()
+        self._sess: Any = (
+            wrappers.RecoverableSession(launcher) if should_recover else launcher.create_session()
+        )
 
     def _tf_sess(self) -> Any:
         return self._coordinated_creator.tf_sess
@@ -74,7 +76,9 @@ class BaseMonitoredSession:
     def run_step_fn(self, step_fn: Callable[..., Any]) -> Any:
         names = [name for name in inspect.getfullargspec(step_fn).args if name != "self"]
         if names != ["step_context"]:
-            raise ValueError(f"`step_fn` may either have one `step_context` argument, or `self` and it. Got {names}.")
+            raise ValueError(
+                f"`step_fn` may either have one `step_context` argument, or `self` and it. Got {names}."
+            )
         return self._open().run_step_fn(step_fn, self._tf_sess(), None)
 
     def should_stop(self) -> bool:
@@ -106,7 +110,9 @@ class BaseMonitoredSession:
 
 
 class MonitoredSession(BaseMonitoredSession):
-    def __init__(self, session_creator: Any = None, hooks: Any = None, stop_grace_period_secs: float = 120) -> None:
+    def __init__(
+        self, session_creator: Any = None, hooks: Any = None, stop_grace_period_secs: float = 120
+    ) -> None:
         super().__init__(session_creator, hooks, True, stop_grace_period_secs)
 
 
@@ -132,7 +138,11 @@ class SingularMonitoredSession(BaseMonitoredSession):
 
 def _period(steps: Any, seconds: Any, default: dict[str, int]) -> dict[str, Any] | None:
     """A saving hook's arguments, or None if saving is switched off."""
-    given = {name: value for name, value in (("save_steps", steps), ("save_secs", seconds)) if value is not USE_DEFAULT}
+    given = {
+        name: value
+        for name, value in (("save_steps", steps), ("save_secs", seconds))
+        if value is not USE_DEFAULT
+    }
     period = given or default
     return period if any(value and value > 0 for value in period.values()) else None
 
@@ -164,7 +174,9 @@ def MonitoredTrainingSession(
             first.append(StepCounterHook(log_step_count_steps, output_dir=folder))
         if period := _period(save_summaries_steps, save_summaries_secs, {"save_steps": 100}):
             first.append(SummarySaverHook(output_dir=folder, scaffold=scaffold, **period))
-    if checkpoint_dir and (period := _period(save_checkpoint_steps, save_checkpoint_secs, {"save_secs": 600})):
+    if checkpoint_dir and (
+        period := _period(save_checkpoint_steps, save_checkpoint_secs, {"save_secs": 600})
+    ):
         first.append(CheckpointSaverHook(checkpoint_dir, scaffold=scaffold, **period))
     chief = ChiefSessionCreator(scaffold, master, config, checkpoint_dir)
     return MonitoredSession(chief, [*first, *(hooks or ())], stop_grace_period_secs)

@@ -127,7 +127,9 @@ class Supervisor:
         return None if self._global_step is None else steps.global_step(sess, self._global_step)
 
     def _write_summaries(self, sess: Any) -> None:
-        computed, step = sess.run([self._summary_op, [] if self._global_step is None else [self._global_step]])
+        computed, step = sess.run(
+            [self._summary_op, [] if self._global_step is None else [self._global_step]]
+        )
         _log.info("Recording summary at step %s.", step[0] if step else None)
         self._summary_writer.add_summary(computed, *step)
 
@@ -165,10 +167,16 @@ class Supervisor:
         return [self.loop(*job) for job in jobs]
 
     def start_queue_runners(self, sess: Any, queue_runners: Any = None) -> list[Any]:
-        runners = self._graph.get_collection(GraphKeys.QUEUE_RUNNERS) if queue_runners is None else queue_runners
-        return [t for runner in runners for t in runner.create_threads(sess, self._coord, daemon=True, start=True)]
+        runners = (
+            self._graph.get_collection(GraphKeys.QUEUE_RUNNERS) if queue_runners is None else queue_runners
+        )
+        return [
+            t for runner in runners for t in runner.create_threads(sess, self._coord, daemon=True, start=True)
+        ]
 
-    def loop(self, timer_interval_secs: Any, target: Any, args: Any = None, kwargs: Any = None) -> LooperThread:
+    def loop(
+        self, timer_interval_secs: Any, target: Any, args: Any = None, kwargs: Any = None
+    ) -> LooperThread:
         return LooperThread.loop(self._coord, timer_interval_secs, target, args, kwargs)
 
     def summary_computed(self, sess: Any, summary: Any, global_step: Any = None) -> None:
@@ -211,7 +219,9 @@ class Supervisor:
             self.start_queue_runners(sess)
         return sess
 
-    def stop(self, threads: Any = None, close_summary_writer: bool = True, ignore_live_threads: bool = False) -> None:
+    def stop(
+        self, threads: Any = None, close_summary_writer: bool = True, ignore_live_threads: bool = False
+    ) -> None:
         self._coord.request_stop()
         try:
             self._coord.join(threads, self._stop_grace_secs, ignore_live_threads)
@@ -234,10 +244,16 @@ class Supervisor:
 
     @contextlib.contextmanager
     def managed_session(
-        self, master: str = "", config: Any = None, start_standard_services: bool = True, close_summary_writer: bool = True
+        self,
+        master: str = "",
+        config: Any = None,
+        start_standard_services: bool = True,
+        close_summary_writer: bool = True,
     ) -> Iterator[Any]:
-        """The end of input leaves the block quietly. Any other error is raised once the threads have ended."""
-        sess = self.prepare_or_wait_for_session(master, config, start_standard_services=start_standard_services)
+        """The end of input leaves the block quietly. Other errors are raised once the threads have ended."""
+        sess = self.prepare_or_wait_for_session(
+            master, config, start_standard_services=start_standard_services
+        )
         try:
             yield sess
         except Exception as failure:

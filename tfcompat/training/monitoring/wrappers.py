@@ -172,7 +172,9 @@ class HookedSession(WrappedSession):
                 if request.options:
                     _add_options(options, request.options)
         if hook_feeds:
-            feed_dict = _joined_feeds(feed_dict, hook_feeds, "Same tensor is fed by a SessionRunHook and user.")
+            feed_dict = _joined_feeds(
+                feed_dict, hook_feeds, "Same tensor is fed by a SessionRunHook and user."
+            )
         results = self._sess.run(wanted, feed_dict=feed_dict, options=options, run_metadata=run_metadata)
         for position, hook in enumerate(self._hooks):
             hook.after_run(context, SessionRunValues(results.get(position), options, run_metadata))
