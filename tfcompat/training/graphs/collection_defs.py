@@ -14,6 +14,7 @@ from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
 from tfcompat.framework.text import as_bytes, as_str
+from tfcompat.pipelines.queues.runner import QueueRunner
 from tfcompat.training.checkpoints.saver import Saver
 
 _log = logging.getLogger("tensorflow")
@@ -34,6 +35,9 @@ for _key in _VARIABLES:
         _key, "VariableDef", creators._to_proto_fn, creators._from_proto_fn
     )
 proto_functions.register_proto_function(GraphKeys.SAVERS, "SaverDef", Saver.to_proto, Saver.from_proto)
+proto_functions.register_proto_function(
+    GraphKeys.QUEUE_RUNNERS, "QueueRunnerDef", QueueRunner.to_proto, QueueRunner.from_proto
+)
 
 
 def is_in_scope(name: str, scope: str | None) -> bool:
