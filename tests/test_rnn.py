@@ -41,7 +41,10 @@ def test_a_training_step_is_one_compiled_segment(decodes, monkeypatch):
         feed = {x: wave(2, 4, 2), lengths: given, keep: 0.5}
         sess.run(train, feed)
     report = tfcompat.explain(sess, train, feed)
-    assert [(s.kind, s.compilations, s.calls) for s in report.segments] == [("compiled", 1, 2)], str(report)
+    *before, step = report.segments
+    assert (step.kind, step.compilations, step.calls) == ("compiled", 1, 2), str(report)
+    # The number of decoding steps is a shape, so the host works it out from the feed.
+    assert [op.type for s in before for op in s.ops] == (["Max", "Maximum"] if decodes else [])
 
 
 CUDNN = {

@@ -3,7 +3,8 @@
 import tensorflow as tf
 from casekit import raises
 from rnnkit import each, fed, wave
-from tensorflow.contrib.rnn.python.ops import core_rnn_cell, rnn_cell as more
+from tensorflow.contrib.rnn.python.ops import core_rnn_cell
+from tensorflow.contrib.rnn.python.ops import rnn_cell as more
 from tensorflow.python.ops import rnn_cell_impl
 from tensorflow.python.util import nest
 

@@ -9,6 +9,7 @@ from tfcompat.builders import state as variables
 from tfcompat.framework import dtypes, nest
 from tfcompat.framework.conversion import constant
 from tfcompat.models.layers import identifiers
+from tfcompat.models.layers.base import Layer
 from tfcompat.models.layers.input_spec import InputSpec
 from tfcompat.models.rnn.base import (
     LayerRNNCell,
@@ -239,6 +240,7 @@ class MultiRNNCell(RNNCell):
                 f" State sizes are: {[cell.state_size for cell in cells]}"
             )
         self._cells, self._state_is_tuple = cells, state_is_tuple
+        self._layers = [cell for cell in cells if isinstance(cell, Layer)]
 
     @property
     def state_size(self) -> Any:

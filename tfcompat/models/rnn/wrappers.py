@@ -38,6 +38,8 @@ class Wrapper(RNNCell):
 
 
 class _CoreWrapper(Wrapper):
+    """As in TensorFlow 1.15, its `weights` leave out those of the inner cell."""
+
     @property
     def cell(self) -> Any:
         return self._cell
@@ -45,10 +47,6 @@ class _CoreWrapper(Wrapper):
     @cell.setter
     def cell(self, cell: Any) -> None:
         self._cell = cell
-
-    def _held(self) -> list[Any]:
-        """TensorFlow 1.15 lists none of the inner cell's weights, which matters to a penalty on them."""
-        return [member for member in super()._held() if member is not self._cell]
 
 
 def _default_dropout_state_filter_visitor(substate: Any) -> Any:

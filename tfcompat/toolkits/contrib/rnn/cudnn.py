@@ -116,7 +116,6 @@ class _CudnnRNN(Layer):
         if self.built:
             return
         self.input_size = depth = depth_of(input_shape)
-        self._cells: list[Any] = []
         places = ["rnn/multi_rnn_cell/cell_{}"]
         if self.num_dirs == 2:
             places = [f"stack_bidirectional_rnn/cell_{{}}/bidirectional_rnn/{side}" for side in ("fw", "bw")]
@@ -127,7 +126,7 @@ class _CudnnRNN(Layer):
                     cell._dtype = self.dtype
                     with variables.variable_scope(place.format(layer), custom_getter=self._get_weight):
                         cell.build(TensorShape([None, depth]))
-                    self._cells.append(cell)
+                    self._layers.append(cell)
                 depth = self.num_dirs * self.num_units
         self.built = True
 
@@ -152,7 +151,7 @@ class _CudnnRNN(Layer):
             raise TypeError(f"Invalid initial_state type: {initial_state}, expecting tuple.")
         if not isinstance(training, bool | int):
             raise TypeError(f"Expected bool for argument 'is_training' not {training!r}.")
-        axis, count = 0 if time_major else 1, len(self._cells)
+        axis, count = 0 if time_major else 1, len(self._layers)
         if initial_state is None:
             parts = [array.unstack(part, count) for part in self._zero_state(size_of(inputs, 1 - axis))]
         else:
@@ -168,7 +167,7 @@ class _CudnnRNN(Layer):
             for backward in range(self.num_dirs):
                 start = [part[len(ends)] for part in parts]
                 output, end = self._sweep(
-                    self._cells[len(ends)], inputs, start, sequence_lengths, time_major, backward
+                    self._layers[len(ends)], inputs, start, sequence_lengths, time_major, backward
                 )
                 outputs.append(output)
                 ends.append(end)

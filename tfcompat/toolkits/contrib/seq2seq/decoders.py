@@ -143,7 +143,8 @@ def _output_arrays(decoder: Any, count: Any) -> Any:
 
     def empty(size: Any, dtype: Any) -> Any:
         shape = batch.concatenate(steps.static_shape(size))
-        sink = control.TensorArray(dtype, 0 if count is None else count, count is None, element_shape=shape)
+        length, grows = (0, True) if count is None else (count, False)
+        sink = control.TensorArray(dtype, length, grows, infer_shape=False, element_shape=shape)
         sink._length = None  # TensorFlow leaves the length of the outputs unknown.
         return sink
 
