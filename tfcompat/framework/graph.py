@@ -75,7 +75,14 @@ class Graph:
             if home is not body and body.differentiates(home):
                 return home.add(op_type, list(inputs), op_type, **attrs)
         op = Operation(body, op_def, name, [body.adopt(tensor) for tensor in inputs], attrs)
-        op.control_inputs = [body.await_op(control) for control in scopes.controls]
+        if scopes.controls:
+            # As in TensorFlow, an op does not wait for what one of its inputs has waited for.
+            op.made_after, earlier = scopes.controls, [x.op for x in op.inputs if x.op.body is body]
+            op.control_inputs = [
+                body.await_op(control)
+                for control in scopes.controls
+                if not any(x is control or control in x.made_after for x in earlier)
+            ]
         self._place(op)
         with self._lock:
             self._last_id += 1

@@ -23,6 +23,7 @@ _PRIVATE_KINDS = {bool: "bool", int: "int", float: "float", str: "string", bytes
 class Operation:
     """`attrs` holds plain Python values; `get_attr` gives them in TensorFlow's forms."""
 
+    made_after: Sequence[Operation] = ()  # The control dependencies that were open.
     _private_kinds: Mapping[str, str] = {}
 
     def __init__(

@@ -87,6 +87,10 @@ class _DefinedFunction:
     def _finish(self, op: Operation, body: Body) -> Any:
         op.attrs["_gradient_rule"] = self._gradient_rule()
         outputs = op.outputs[: body.result_count]
+        if self._options.grad_func and not self.python_grad_func and not body.captured:
+            kinds = tuple(tensor.dtype.base_dtype for tensor in (*op.inputs, *outputs))
+            with op.graph.as_default():
+                op.attrs["_gradient_body"] = self._options.grad_func._body(kinds)  # For a saved graph.
         shapes = self._options.shape_func(op) if self._options.shape_func else [None] * len(outputs)
         for tensor, shape in zip(outputs, shapes, strict=True):
             tensor.set_shape(shape)

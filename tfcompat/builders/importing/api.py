@@ -85,6 +85,15 @@ def _mapped(graph: Graph, input_map: dict[Any, Any], prefix: str) -> dict[Source
     return found
 
 
+def _scopes_in(graph: Graph) -> set[str]:
+    """The name scopes that hold an op. As in TensorFlow, no imported node gets such a name."""
+    found: set[str] = set()
+    for name in graph._nodes_by_name:
+        while (name := name.rpartition("/")[0]) and name not in found:
+            found.add(name)
+    return found
+
+
 def _colocate(nodes: Nodes) -> None:
     for name, op in nodes.ops.items():
         node = nodes.nodes[name]
@@ -105,6 +114,8 @@ def _colocate(nodes: Nodes) -> None:
 
 def _element(nodes: Nodes, text: str) -> Any:
     name, index = parse_source(text)
+    if ":" in name:
+        raise ValueError(f"Cannot convert '{text}' to a tensor name.")
     if ":" not in text:
         if text not in nodes.ops:
             raise ValueError(f"Requested return node '{text}' not found in graph def")
@@ -158,6 +169,7 @@ def import_graph_def(
         scope = graph.scope_named("import" if name is None else name)
         with graph.name_scope(None):
             nodes = Nodes(Library(graph_def, producer_op_list), graph_def.node, scope and f"{scope}/")
+            nodes.library.reserved[graph] = _scopes_in(graph)
             nodes.mapped = _mapped(graph, input_map, nodes.prefix)
             nodes.make_all()
         _check_mapped(nodes, input_map, graph_def)

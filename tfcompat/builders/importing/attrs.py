@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfcompat.framework import dtypes, node_defs, protos, registry, signatures
-from tfcompat.framework.graph_defs import marks
+from tfcompat.framework.graph_defs import marks, op_defs
 from tfcompat.framework.locations import user_location
 from tfcompat.framework.registry import OpDef
 from tfcompat.ops.kernel_gradient import Forward
@@ -16,6 +16,9 @@ _LATER_ATTRS: dict[str, Any] = {
     "allow_missing_files": False,
     "allowed_devices": (),
     "axis": -1,
+    "buffer_size_min": 0,
+    "is_files": False,
+    "replicate_on_split": False,
     "bad_indices_policy": "",
     "blank_index": -1,
     "explicit_paddings": (),
@@ -31,7 +34,16 @@ _LATER_ATTRS: dict[str, Any] = {
     "validate_shape": False,
 }
 # And these cannot change a result, whatever they hold.
-_HINTS = {"debug_name", "grad_a", "grad_b", "grad_x", "grad_y", "metadata", "sparse_gradient"}
+_HINTS = {
+    "debug_name",
+    "force_synchronous",
+    "grad_a",
+    "grad_b",
+    "grad_x",
+    "grad_y",
+    "metadata",
+    "sparse_gradient",
+}
 _HANDLED = ("_class", "_output_shapes")
 
 
@@ -54,10 +66,14 @@ def declared(node: Any, op_def: OpDef, values: Mapping[str, Any], producer: Any 
                 f"NodeDef missing attr '{name}' from Op<name={op_def.name}>; NodeDef: '{node.name}'"
             )
         try:
-            if value is None or (attr.kind == "object" and op_def.name != "KernelGradient"):
+            if value is None:
                 attrs[name] = attr.default
-            elif attr.kind == "object":
+            elif op_def.name == "KernelGradient" and attr.kind == "object":
                 attrs[name] = _forward(protos.NodeDef.FromString(value.s))
+            elif attr.kind == "object":
+                attrs[name] = _read(
+                    node, name, "func" if op_defs.is_function(op_def, name) else "bool", value
+                )
             else:
                 attrs[name] = signatures.settle(attr, _read(node, name, attr.kind, value))
         except (TypeError, ValueError) as error:

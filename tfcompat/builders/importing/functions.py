@@ -11,15 +11,22 @@ from tfcompat.builders import gradients
 from tfcompat.builders.control import bodies
 from tfcompat.builders.gradients.sums import dense, zeros_for
 from tfcompat.builders.importing import attrs as node_attrs
-from tfcompat.builders.importing.function_nodes import FunctionNodes, passed_through
+from tfcompat.builders.importing.function_nodes import (
+    FunctionNodes,
+    argument_types,
+    passed_through,
+    with_defaults,
+)
 from tfcompat.builders.importing.nodes import Nodes, check_inputs
-from tfcompat.framework import dtypes, protos
+from tfcompat.framework import dtypes, node_defs, protos
 from tfcompat.framework.body import Body, Kind
 from tfcompat.framework.emit import raw
 from tfcompat.framework.graph import FuncGraph, Graph, get_default_graph
 from tfcompat.framework.graph_defs import marks, op_defs
 from tfcompat.framework.locations import unsupported
+from tfcompat.framework.node_defs import FunctionName
 from tfcompat.framework.operation import Operation
+from tfcompat.framework.registry import OpDef
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.specs import Shape, Spec
 from tfcompat.framework.tensor import Tensor
@@ -218,6 +225,24 @@ class Library:
             )
         return op, [*outputs, *op.outputs[size:], *inputs[size:]] if is_ours else outputs
 
+    def _function_body(
+        self, named: Any, arguments: list[Spec], captured: list[Tensor], values: Mapping[str, Any]
+    ) -> Body:
+        described = [(x.dtype, x.shape, x.content and (x.content.dtype, x.content.shape)) for x in arguments]
+        key = (named.SerializeToString(deterministic=True), *described, *captured)
+        if key not in self._called:
+            graph = FuncGraph(named.name)
+            with graph.as_default():
+                body = graph.body
+                body.name = "arguments/"
+                own = [body.add_parameter(x.dtype, x.shape, x.content) for x in arguments]
+                with self._nodes(named, [*own, *captured], "") as nodes:
+                    body.results = nodes.results(nodes.returns)
+                    body.effects = nodes.effects(marks.LEADING in values)
+            body.result_count = values[marks.RESULTS].i if marks.RESULTS in values else len(body.results)
+            self._called[key] = body
+        return self._called[key]
+
     def _call(
         self,
         named: Any,
@@ -226,44 +251,59 @@ class Library:
         values: Mapping[str, Any],
         shapes: list[Shape] | None = None,
     ) -> Operation:
-        is_ours = marks.LEADING in values
-        size = values[marks.LEADING].i if is_ours else len(inputs)
+        size = values[marks.LEADING].i if marks.LEADING in values else len(inputs)
         arguments, captured = inputs[:size], inputs[size:]
         shapes = shapes or [_declared_shape(self._function(named.name), i) for i in range(len(arguments))]
-        contents = [x.content and (x.content.dtype, x.content.shape) for x in arguments]
-        key = (named.SerializeToString(deterministic=True), *shapes, *contents, *captured)
-        if key not in self._called:
-            graph = FuncGraph(named.name)
-            with graph.as_default():
-                body = graph.body
-                body.name = "arguments/"
-                own = [
-                    body.add_parameter(x.dtype, shape, x.content)
-                    for x, shape in zip(arguments, shapes, strict=True)
-                ]
-                with self._nodes(named, [*own, *captured], "") as nodes:
-                    body.results = nodes.results(nodes.returns)
-                    body.effects = nodes.effects(is_ours)
-            body.result_count = values[marks.RESULTS].i if marks.RESULTS in values else len(body.results)
-            self._called[key] = body
-        body = self._called[key]
-        check_inputs(name, arguments, [x.dtype for x in body.parameters])
+        described = [
+            Spec(x.dtype.base_dtype, shape, content=x.content)
+            for x, shape in zip(arguments, shapes, strict=True)
+        ]
+        body = self._function_body(named, described, captured, values)
         with _name_freed(name):
             op = bodies.add_branches("PartitionedCall", arguments, [body], name)
         if named.name in self._gradients:
-            op.attrs["_gradient_rule"] = lambda op, *grads: self._call_gradient(
-                named, [*op.inputs, *map(dense, grads)]
-            )
+            described += [Spec(y.dtype, None) for y in op.outputs[: body.result_count]]
+            backward = protos.NameAttrList(name=self._gradients[named.name], attr=named.attr)
+            op.attrs |= {
+                "_gradient_body": self._function_body(backward, described, [], {}),
+                "_gradient_rule": _declared_gradient,
+            }
         return op
 
-    def _call_gradient(self, named: Any, inputs: list[Tensor]) -> list[Tensor]:
-        graph, backward = (
-            get_default_graph(),
-            protos.NameAttrList(name=self._gradients[named.name], attr=named.attr),
-        )
-        name = graph.unique_name("SymbolicGradient")
-        with graph.name_scope(None):
-            return self._call(backward, name, inputs, {}, [tensor.sizes for tensor in inputs]).outputs
+    def bind_functions(
+        self, op_def: OpDef, attrs: dict[str, Any], values: Mapping[str, Any], name: str, inputs: list[Tensor]
+    ) -> list[Tensor]:
+        """Turns the functions in a dataset op's attrs into bodies. Returns the inputs that it then has."""
+        names = [
+            key
+            for key, value in attrs.items()
+            if isinstance(value, FunctionName) and op_defs.is_function(op_def, key)
+        ]
+        if not names:
+            return inputs
+        groups = dict(zip(op_def.inputs, op_def.group(inputs, attrs), strict=True))
+        for key in names:
+            named, argument = attrs[key].proto, op_defs.captures_of(op_def, key)
+            if argument is None:
+                dataset = self._call(
+                    named, get_default_graph().unique_name(f"{name}/dataset"), [], {}
+                ).outputs[0]
+                attrs[key] = (
+                    dataset,
+                    node_defs.from_attr_value(values[marks.REWRITES]) if marks.REWRITES in values else (),
+                )
+                continue
+            function = self._function(named.name)
+            bound = with_defaults(function, named.attr)
+            kinds = [kind for x in function.signature.input_arg for kind in argument_types(x, bound)]
+            own = [
+                Spec(kind, _declared_shape(function, i))
+                for i, kind in enumerate(kinds[: len(kinds) - len(groups[argument])])
+            ]
+            attrs[key] = body = self._function_body(named, own, groups[argument], {})
+            groups[argument] = list(body.captured)
+            attrs[argument.type_attr] = tuple(tensor.dtype.base_dtype for tensor in body.captured)
+        return [tensor for x, group in groups.items() for tensor in (group if x.is_list else [group])]
 
     def _symbolic_gradient(self, named: Any, name: str, inputs: list[Tensor], count: int) -> Operation:
         graph = FuncGraph("gradient")
@@ -283,6 +323,17 @@ class Library:
         graph.body.result_count = count
         with _name_freed(name):
             return bodies.add_branches("PartitionedCall", inputs, [graph.body], name)
+
+
+def _declared_gradient(op: Operation, *grads: Any) -> list[Tensor]:
+    body = op.attrs["_gradient_body"]
+    seeds = [
+        zeros_for(y) if grad is None else dense(grad) for y, grad in zip(op.outputs, grads, strict=False)
+    ]
+    inputs = [*op.inputs, *seeds][: len(body.parameters)]
+    return bodies.add_branches("PartitionedCall", inputs, [body], "SymbolicGradient").outputs[
+        : body.result_count
+    ]
 
 
 def _pushed(nodes: FunctionNodes, text: str) -> str:

@@ -234,6 +234,7 @@ class Nodes:
             attrs["shared_name"] = ""
         if marks.PROCESS in values:
             attrs["function"] = python_objects.function_of(values[marks.PROCESS].s, attrs["token"])
+        inputs = self.library.bind_functions(op_def, attrs, values, name, inputs)
         op = self.graph.add_op(op_def.name, inputs, attrs, name)
         if not self.graph.scopes.colocated:  # The node says where it belongs.
             op.attrs.pop("_class", None)

@@ -27,20 +27,22 @@ def to_graph_def(graph: Graph, add_shapes: bool = False) -> Any:
     for op in ops:
         writer.write(op)
     references.mark_variables(graph_def, export.opened)
+    graph_def.versions.producer = export.version
     return graph_def
 
 
 class _Export:
     def __init__(self, graph: Graph, library: Library, add_shapes: bool) -> None:
         self.graph, self.library, self.add_shapes = graph, library, add_shapes
+        self.version = graph.graph_def_versions.producer
         self.opened: dict[Operation, bool] = {}  # Variables that functions open, and whether one changes it.
         self.functions: dict[Any, Any] = {}  # Those that several nodes call.
 
 
-def _needed(body: Body) -> list[Operation]:
+def _needed(body: Body, pending: list[Operation]) -> list[Operation]:
     """TensorFlow runs every stateful node of a function, so what no result needs must be left out."""
     found = {tensor.op for tensor in body.parameters}
-    ops, pending = [], [*[tensor.op for tensor in body.results if tensor is not None], *body.effects]
+    ops = []
     while pending:
         op = pending.pop()
         if op.body is body and op not in found:
@@ -48,20 +50,6 @@ def _needed(body: Body) -> list[Operation]:
             ops.append(op)
             pending += [*[tensor.op for tensor in op.inputs], *op.control_inputs]
     return sorted(ops, key=lambda op: op._id)
-
-
-def _expansion(op: Operation) -> tuple[bool, Any]:
-    """Whether the op is written as a call, and what fills the function."""
-    if op.type in translations.OUR_OPS:
-        return True, translations.OUR_OPS[op.type]
-    ours = translations.OUR_ATTRS.get(op.type, {})
-    for name, attr in op.op_def.attrs.items():
-        if name in ours:
-            if callable(ours[name]) and op.attrs[name] != attr.default:
-                return True, ours[name]
-        elif attr.kind == "object":
-            return True, None
-    return False, None
 
 
 def _write_our_attrs(node: Any, op: Any) -> None:
@@ -116,25 +104,34 @@ class _Writer:
         else:
             inputs = [self.name_of(tensor) for tensor in op.inputs]
             node = self.nodes.nodes.add(name=op.name, op=op.type, input=inputs)
-            is_call, expand = _expansion(op)
+            is_call, expand = translations.expansion_of(op.op_def, op.attrs)
             if is_call:
                 self._as_call(node, op, expand)
             else:
-                self._declared_attrs(node, op)
+                self._declared_attrs(node, op, awaited)
         node.input.extend(self._controls([*op.control_inputs, *awaited]))
         node.device = op.device
         self._private_attrs(node, op)
         if self.export.add_shapes and shapes:
             set_attr(node, "_output_shapes", "list(shape)", shapes)
 
-    def _declared_attrs(self, node: Any, op: Operation) -> None:
+    def _declared_attrs(self, node: Any, op: Operation, awaited: list[Operation]) -> None:
         ours = translations.OUR_ATTRS.get(op.type, {})
+        if op.type in translations.RETIRED:
+            self.export.version = min(self.export.version, translations.RETIRED[op.type] - 1)
         for name, attr in op.op_def.attrs.items():
             value, how = op.attrs[name], ours.get(name)
-            if how is None or (how == translations.AS_IT_IS and value != attr.default):
+            if how is None and name == op_defs.FACTORY:
+                set_attr(node, name, "func", self._factory(value[0]))
+                set_attr(node, marks.REWRITES, "list(string)", sorted(value[1]))
+            elif how is None and attr.kind == "object":
+                set_attr(node, name, "func", self._function(value, op.name, awaited))
+            elif attr.kind == "tensor" and value is None:  # TensorFlow's default.
+                continue
+            elif how is None or (how == translations.AS_IT_IS and value != attr.default):
                 set_attr(node, name, attr.kind, value, op.attrs["dtype"] if op.type == "Const" else None)
             elif how == translations.PRIVATELY and value != attr.default:
-                set_attr(node, marks.ATTR + name, attr.kind, value)
+                set_attr(node, marks.ATTR + name, "bool", value)
         if op.type.startswith("PyFunc") and op.attrs["function"] is not None:
             node.attr[marks.PROCESS].s = python_objects.PROCESS
             python_objects.remember(op)
@@ -146,15 +143,15 @@ class _Writer:
             if name == "_class":
                 if groups := [group for group in value if self._has_node(group.removeprefix("loc:@"))]:
                     set_attr(node, name, "list(string)", groups)
-            elif name == "_gradient_rule" and value is not None:
-                # The rule is Python. Naming an unknown one makes a later tf.gradients fail instead of being wrong.
+            elif name == "_gradient_rule" and value is not None and not _gradient_body(op):
+                # The rule is Python. An unknown name makes a later tf.gradients fail instead of being wrong.
                 node.attr["_gradient_op_type"].s = b"CustomGradient-not-saved"
             elif (kind := op._attr_kind(name)) != "object" and name not in node.attr:
                 set_attr(node, name, kind, value)
 
     def _has_node(self, name: str) -> bool:
         op = self.body.graph._nodes_by_name.get(name)
-        return op is not None and op.body is self.body is self.export.graph.body
+        return op is not None and op.body is self.body and not isinstance(self.nodes, Function)
 
     def _as_call(self, node: Any, op: Operation, expand: Any) -> None:
         self._calls.add(op)
@@ -203,7 +200,9 @@ class _Writer:
                 set_attr(f.proto.arg_attr[position], "_output_shapes", "list(shape)", [tensor.sizes])
         extra = [f.argument(dtype) for dtype in between]
         writer.given.update({tensor: f.argument(tensor.dtype) for tensor in passed})
-        for op in _needed(body):
+        for op in _needed(
+            body, [*[tensor.op for tensor in body.results if tensor is not None], *body.effects]
+        ):
             writer.write(op)
         for op in body.effects:
             f.effect(op.name)
@@ -211,16 +210,19 @@ class _Writer:
 
     def _branches(self, op: Operation, awaited: list[Operation]) -> tuple[Any, list[Any]]:
         leading, passed = self._captures(op, awaited)
-        bodies, names = op.attrs["branches"], []
+        bodies, backward, names = op.attrs["branches"], _gradient_body(op), []
         columns = list(zip(*[body.results for body in bodies], strict=True))
         examples = [next(tensor for tensor in column if tensor is not None) for column in columns]
         for body in bodies:
-            if (key := (body, *passed)) not in self.export.functions:
+            if (key := (body, backward, *passed)) not in self.export.functions:
                 f, writer, _ = self._start(body, (), passed)
                 for result, example in zip(body.results, examples, strict=True):
                     dtype = example.dtype.base_dtype
                     f.result(f.filler(dtype) if result is None else writer.name_of(result), dtype)
-                self.export.functions[key] = self.export.library.add(f.proto, op.name), writer.awaited
+                name = self.export.library.add(
+                    f.proto, op.name, backward and self._function(backward, "gradient", [])
+                )
+                self.export.functions[key] = name, writer.awaited
             names.append(self.export.functions[key][0])
             awaited += self.export.functions[key][1]
 
@@ -245,6 +247,24 @@ class _Writer:
             )
         _set_attrs(node, Tout=[tensor.dtype.base_dtype for tensor in examples], **attrs)
         return node, shapes
+
+    def _function(self, body: Body, hint: str, awaited: list[Operation]) -> str:
+        f, writer, _ = self._start(body, (), body.captured)
+        for result in body.results[: body.result_count]:
+            assert result is not None
+            f.result(writer.name_of(result), result.dtype)
+        awaited += writer.awaited
+        return self.export.library.add(f.proto, hint)
+
+    def _factory(self, dataset: Tensor) -> str:
+        """A function that holds a copy of all that a dataset is made from."""
+        f = Function(dataset.graph._nodes_by_name)
+        f.proto.signature.is_stateful = True
+        writer = _Writer(self.export, dataset.op.body, f)
+        for op in _needed(dataset.op.body, [dataset.op]):
+            writer.write(op)
+        f.result(writer.name_of(dataset), dataset.dtype)
+        return self.export.library.add(f.proto, "make_dataset")
 
     def _loop(self, op: Operation, awaited: list[Operation]) -> tuple[Any, list[Any]]:
         """The count, the saved lists and the captured tensors become loop variables, in that order."""
@@ -285,6 +305,12 @@ class _Writer:
             output_shapes=[*[tensor.sizes for tensor in body.parameters], *rest],
         )
         return node, [*[tensor.sizes for tensor in op.outputs[: len(start)]], *rest]
+
+
+def _gradient_body(op: Operation) -> Body | None:
+    """The function that was declared to be a call's gradient, if a library can hold it."""
+    body = op.attrs.get("_gradient_body")
+    return None if body is None or body.captured else body
 
 
 def _lower(node: Any) -> None:

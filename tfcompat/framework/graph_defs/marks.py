@@ -21,3 +21,5 @@ CELL = "_tfcompat_cell"
 PINNED = "_tfcompat_pinned"
 # On a PyFunc: the process that knows its token.
 PROCESS = "_tfcompat_process"
+# On a OneShotIterator: the rewrites of its pipeline, which decide the order of random draws.
+REWRITES = "_tfcompat_rewrites"

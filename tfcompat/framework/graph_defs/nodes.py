@@ -125,12 +125,14 @@ class Library:
         self._proto = proto
         self._names = {function.signature.name for function in proto.function}
 
-    def add(self, function: Any, hint: str) -> str:
+    def add(self, function: Any, hint: str, gradient: str | None = None) -> str:
         """Names a FunctionDef after its contents, so that the libraries of two graphs never clash."""
-        function.signature.name = ""
+        function.signature.name = gradient or ""
         digest = hashlib.sha256(function.SerializeToString(deterministic=True)).hexdigest()[:12]
         name = function.signature.name = f"f_{re.sub('[^A-Za-z0-9]+', '_', hint)}_{digest}"
         if name not in self._names:
             self._names.add(name)
             self._proto.function.append(function)
+            if gradient:
+                self._proto.gradient.add(function_name=name, gradient_func=gradient)
         return name

@@ -50,6 +50,23 @@ def find(op_type: str) -> OpDef | None:
     return functional().get(op_type) or registry.OPS.get(op_type)
 
 
+FACTORY = "dataset_factory"  # OneShotIterator's function. We hold the dataset's tensor, and its rewrites.
+
+
+def captures_of(op_def: OpDef, name: str) -> Argument | None:
+    """If the attr holds a dataset's function, the input that supplies what it captures."""
+    kinds = ("Targuments", f"T{name}_other_arguments")
+    holds_body = op_def.attrs[name].kind == "object" and (
+        name in ("f", "predicate") or name.endswith("_func")
+    )
+    return next((x for x in op_def.inputs if x.type_attr in kinds), None) if holds_body else None
+
+
+def is_function(op_def: OpDef, name: str) -> bool:
+    """Whether an attr that holds an object of ours names a function in a GraphDef."""
+    return name == FACTORY or captures_of(op_def, name) is not None
+
+
 def _argument_proto(argument: Argument) -> Any:
     proto = protos.OpDef.ArgDef(name=argument.name, number_attr=argument.count_attr, is_ref=argument.is_ref)
     if argument.dtype is not None:
@@ -63,7 +80,7 @@ def _argument_proto(argument: Argument) -> Any:
 
 def _attr_proto(attr: Attr) -> Any:
     proto = protos.OpDef.AttrDef(name=attr.name, type=attr.kind)
-    if attr.default is not REQUIRED:
+    if attr.default is not REQUIRED and (attr.kind, attr.default) != ("tensor", None):
         proto.default_value.CopyFrom(node_defs.to_attr_value(attr.kind, attr.default))
     if attr.allowed is not None:
         allowed = sorted(attr.allowed, key=lambda value: getattr(value, "as_datatype_enum", value))
@@ -72,11 +89,12 @@ def _attr_proto(attr: Attr) -> Any:
 
 
 def to_proto(op_def: OpDef) -> Any:
+    attrs = [x._replace(kind="func") if is_function(op_def, x.name) else x for x in op_def.attrs.values()]
     return protos.OpDef(
         name=op_def.name,
         input_arg=map(_argument_proto, op_def.inputs),
         output_arg=map(_argument_proto, op_def.outputs),
-        attr=[_attr_proto(attr) for attr in op_def.attrs.values() if attr.kind != "object"],
+        attr=[_attr_proto(attr) for attr in attrs if attr.kind != "object"],
         is_stateful=op_def.is_stateful,
     )
 

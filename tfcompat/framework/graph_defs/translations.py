@@ -11,7 +11,9 @@ from typing import Any
 
 from tfcompat.framework.dtypes import bool as boolean
 from tfcompat.framework.dtypes import int32, string, variant
+from tfcompat.framework.graph_defs import op_defs
 from tfcompat.framework.graph_defs.nodes import Function
+from tfcompat.framework.registry import OpDef
 
 Attrs = dict[str, Any]
 Expansion = Callable[..., list[str]]  # (function, attrs, *inputs) gives the outputs.
@@ -83,7 +85,10 @@ def _segment_sum_gradient(
 # Ops that TensorFlow 1.15 lacks.
 OUR_OPS: dict[str, Expansion | None] = {
     "BranchValue": _branch_value,
+    "EagerValue": None,
     "KernelGradient": None,
+    "PyGeneratorDataset": None,
+    "PackVariants": lambda f, attrs, *values: [f.add("Pack", *values, N=len(values), T=variant)],
     "SparseSegmentSumGrad": _segment_sum_gradient,
     "SumRepeatedRows": _sum_repeated_rows,
     "TensorListAdd": lambda f, attrs, x, y: [f.add("AddN", x, y, N=2, T=variant)],
@@ -91,8 +96,8 @@ OUR_OPS: dict[str, Expansion | None] = {
     "TensorListScatterAdd": _scatter_add,
     "TensorListZerosLike": lambda f, attrs, x: [f.add("ZerosLike", x, T=variant)],
 }
-# Ops of TensorFlow 2 that only its own API builds. They are written as they are.
-NEWER_OPS = {"MatrixDiagV3", "MatrixDiagPartV3", "MatrixSetDiagV3"}
+# Ops that only the API of TensorFlow 2, or contrib, builds and registers. They are written as they are.
+OPTIONAL_OPS = {"GatherTree", "MatrixDiagV3", "MatrixDiagPartV3", "MatrixSetDiagV3"}
 
 # Attrs that 1.15 lacks are left out at their defaults. Any other value is written:
 AS_IT_IS = "as it is"  # for TensorFlow 2, which has the attr;
@@ -102,6 +107,8 @@ _SEGMENT_OPS = """SparseSegmentSum SparseSegmentSumWithNumSegments SparseSegment
     SparseSegmentMeanWithNumSegments SparseSegmentSqrtN SparseSegmentSqrtNGrad SparseSegmentSqrtNWithNumSegments"""
 _FOURIER_OPS = "RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D"
 OUR_ATTRS: dict[str, dict[str, str | Expansion]] = {
+    "CacheDataset": {"across_iterators": PRIVATELY},
+    "ShuffleDataset": {"across_iterators": PRIVATELY},
     "PyFunc": {"function": NEVER},
     "PyFuncStateless": {"function": NEVER},
     "TensorListScatterIntoExistingList": {GROWS: PRIVATELY},
@@ -109,6 +116,28 @@ OUR_ATTRS: dict[str, dict[str, str | Expansion]] = {
     **{name: {"Tsegmentids": AS_IT_IS} for name in _SEGMENT_OPS.split()},
     **{name: {"Treal": AS_IT_IS, "Tcomplex": AS_IT_IS} for name in _FOURIER_OPS.split()},
 }
+# The GraphDef version in which TensorFlow retired each op. A graph that holds one claims the version before.
+RETIRED = {
+    "AudioSummary": 15,
+    "BatchNormWithGlobalNormalization": 9,
+    "MatrixExponential": 27,
+    "RandomPoisson": 25,
+    "TopK": 7,
+}
+
+
+def expansion_of(op_def: OpDef, attrs: Attrs | None) -> tuple[bool, Expansion | None]:
+    """Whether an op with these attrs, or else its defaults, is written as a call, and what fills the function."""
+    if op_def.name in OUR_OPS:
+        return True, OUR_OPS[op_def.name]
+    ours = OUR_ATTRS.get(op_def.name, {})
+    for name, attr in op_def.attrs.items():
+        how = ours.get(name)
+        if how is None and attr.kind == "object" and not op_defs.is_function(op_def, name):
+            return True, None
+        if callable(how) and attrs is not None and attrs[name] != attr.default:
+            return True, how
+    return False, None
 
 
 def stub(f: Function, op_type: str, output_dtypes: list[Any]) -> list[str]:

@@ -51,7 +51,7 @@ def strip_graph_default_valued_attrs(meta_graph_def: Any) -> None:
     for node in all_nodes(meta_graph_def.graph_def):
         op_def = op_defs.find(node.op)
         for name, attr in op_def.attrs.items() if op_def else ():
-            if name in node.attr and attr.default is not REQUIRED and attr.kind != "object":
+            if name in node.attr and attr.default is not REQUIRED and attr.kind not in ("object", "tensor"):
                 if node.attr[name] == node_defs.to_attr_value(attr.kind, attr.default):
                     del node.attr[name]
     meta_graph_def.meta_info_def.stripped_default_attrs = True
