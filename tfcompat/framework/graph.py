@@ -93,11 +93,11 @@ class Graph:
         return op
 
     def _place(self, op: Operation) -> None:
-        for rule in reversed(self.scopes.devices):
-            op.device = devices.canonical_name(rule(op)) if callable(rule) else devices.merge(rule, op.device)
-        colocated = self.scopes.colocated
+        colocated, rules = self.scopes.colocated, self.scopes.devices
         if op.inputs and op.op_def.inputs[0].is_ref:  # An op that may change a variable runs beside it.
-            colocated = (*colocated, op.inputs[0].op)
+            colocated, rules = (*colocated, op.inputs[0].op), ()
+        for rule in reversed(rules):
+            op.device = devices.canonical_name(rule(op)) if callable(rule) else devices.merge(rule, op.device)
         if colocated:
             groups = {group.decode() for other in colocated for group in other.colocation_groups()}
             op.attrs["_class"] = tuple(sorted(groups))
