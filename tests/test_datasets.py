@@ -75,6 +75,16 @@ def test_a_flipped_byte_is_refused_or_harmless(tmp_path):
             assert FIRST in str(error)
 
 
+def test_load_dataset_reads_the_usual_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = write(tmp_path / "MNIST-data")
+    (folder / FIRST).write_bytes(idx(np.zeros((5001, 1, 1), np.uint8)))
+    (folder / "train-labels-idx1-ubyte.gz").write_bytes(idx(np.zeros(5001, np.uint8)))
+    assert [each.num_examples for each in tf.contrib.learn.datasets.load_dataset("mnist")] == [1, 5000, 6]
+    with pytest.raises(ValueError, match="lacks the data set 'iris'"):
+        tf.contrib.learn.datasets.load_dataset("iris")
+
+
 def test_labels_must_fit_the_images_and_the_classes(tmp_path):
     labels = write(tmp_path) / "train-labels-idx1-ubyte.gz"
     labels.write_bytes(idx(LABELS[:5]))

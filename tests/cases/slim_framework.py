@@ -80,10 +80,11 @@ def case_devices_of_variables():
     with slim.arg_scope([slim.model_variable], device=slim.VariableDeviceChooser(2)):
         slim.model_variable("w", [1])
         slim.model_variable("v", [1], device="/cpu:1")
+        slim.model_variable("u", [1])
     with slim.arg_scope([slim.model_variable, slim.variable], device="/cpu:0"):
         slim.fully_connected(tf.ones([1, 1]), 1)
     chooser = slim.VariableDeviceChooser(2, "store", replica=1)
-    return [v.device for v in tf.global_variables()[1:]], [chooser(None) for _ in range(3)]
+    return [v.device for v in tf.global_variables()], [chooser(None) for _ in range(3)]
 
 
 def case_assigning_values_and_zeros():

@@ -290,6 +290,20 @@ def case_losses():
     }
 
 
+@casekit.tolerance(1e-4)
+def case_metric_learning_losses():
+    losses, labels = tf.contrib.losses.metric_learning, lambda: tf.constant([0, 1, 0, 2, 1, 0])
+    tags = lambda: [layers.dense_to_sparse([[1, n % 2, n % 3 // 2]]) for n in range(6)]
+    rows = {
+        "contrastive": lambda x: losses.contrastive_loss(labels() % 2, x, x[::-1], 1.5),
+        "triplet": lambda x: losses.triplet_semihard_loss(labels(), x, 0.5),
+        "npairs": lambda x: losses.npairs_loss(labels(), x, x[::-1], 0.1),
+        "multilabel": lambda x: losses.npairs_loss_multilabel(tags(), x, x[::-1]),
+        "lifted": lambda x: losses.lifted_struct_loss(labels(), x, 0.5),
+    }
+    return {name: described(build, (6, 2))["values"] for name, build in rows.items()}
+
+
 def case_bad_arguments():
     x, unknown = tf.ones(IMAGE), tf.placeholder(tf.float32)
     return [
@@ -316,6 +330,7 @@ def case_bad_arguments():
         raises(layers.variance_scaling_initializer, mode="fan_in"),
         raises(slim.losses.mean_squared_error, x, x[0]),
         raises(slim.losses.compute_weighted_loss, x, unknown),
+        raises(slim.losses.compute_weighted_loss, tf.ones([2]), tf.ones([2, 2])),
         raises(slim.utils.two_element_tuple, [1, 2, 3]),
         raises(slim.utils.n_positive_integers, 2, [1, 0]),
     ]

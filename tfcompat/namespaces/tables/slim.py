@@ -110,6 +110,7 @@ _ours(
 alias("contrib.slim.utils", f"{_LAYERS}.utils", api=1)
 alias("contrib.slim.variables", f"{_FRAMEWORK}.ops.variables", api=1)
 
+_METRIC = "contrib.losses.python.metric_learning"
 _LOSSES = "contrib.losses contrib.losses.python.losses contrib.losses.python.losses.loss_ops"
 _ours(
     "losses.weighted",
@@ -119,6 +120,11 @@ _ours(
     _LOSSES,
 )
 export("models.losses.totals", "get_losses get_regularization_losses", to=_LOSSES, api=1)
+export_all(
+    "toolkits.contrib.losses.metric_learning",
+    to=f"contrib.losses.metric_learning {_METRIC} {_METRIC}.metric_loss_ops",
+    api=1,
+)
 alias("contrib.slim.losses", "contrib.losses", api=1)
 alias("contrib.slim.metrics", "contrib.metrics", api=1)
 
@@ -145,6 +151,7 @@ for _name in ("inception_v1", "inception_v2", "inception_v3"):
     _ours(
         "slim.nets.inception", f"{_name} {_name}_arg_scope {_name}_base", f"{_NETS}.inception {_NETS}.{_name}"
     )
+alias(f"{_NETS}.resnet_v1.resnet_utils {_NETS}.resnet_v2.resnet_utils", f"{_NETS}.resnet_utils", api=1)
 alias("contrib.slim.nets", _NETS, api=1)
 
 _ours(
@@ -157,5 +164,6 @@ _ours(
     "DEFAULT_SOURCE_URL DataSet dense_to_one_hot extract_images extract_labels load_mnist read_data_sets",
     f"{_DATASETS}.mnist {_TUTORIAL}.input_data",
 )
+_ours("datasets.mnist", "load_dataset", _DATASETS)
 alias("contrib.learn.datasets", _DATASETS, api=1)
 export_all("toolkits.contrib.datasets.mnist_model", to=f"{_TUTORIAL}.mnist", api=1)

@@ -196,3 +196,10 @@ def read_data_sets(
 
 def load_mnist(train_dir: Any = "MNIST-data") -> base.Datasets:
     return read_data_sets(train_dir)
+
+
+def load_dataset(name: str, size: str = "small", test_with_fake_data: bool = False) -> base.Datasets:
+    """The last two arguments only ever applied to DBpedia."""
+    if name != "mnist":
+        raise ValueError(f"tfcompat lacks the data set {name!r}; load_dataset knows only 'mnist'")
+    return load_mnist()

@@ -48,7 +48,8 @@ def plain_scope(arguments: Arguments, default_name: str) -> Any:
 def layout(data_format: str | None, *allowed: str | None) -> str:
     """Checks a format such as "NHWC", and returns the `tf.layers` word for it."""
     if data_format not in allowed:
-        raise ValueError(f"data_format has to be one of {allowed}, not {data_format!r}.")
+        choices = " or ".join(sorted(map(str, allowed)))
+        raise ValueError(f"data_format has to be either {choices}. Got {data_format!r}.")
     return "channels_first" if data_format and data_format.startswith("NC") else "channels_last"
 
 

@@ -98,6 +98,7 @@ def n_positive_integers(n: int, value: Any) -> tuple[int, ...]:
     if int(n) != n or n < 1:
         raise ValueError(f"n must be a positive integer, got {n!r}")
     items = list(value) if hasattr(value, "__len__") else [value] * int(n)
+    items = [getattr(item, "value", item) or 0 for item in items]  # A Dimension may be unknown.
     if len(items) != n or any(int(item) != item or int(item) < 1 for item in items):
         raise ValueError(f"Expected a positive integer or a sequence of {n} of them, got {value!r}")
     return tuple(map(int, items))

@@ -48,6 +48,8 @@ def _sum_from(x: Any, axis: int) -> Any:
 
 
 def _weighted_sum(losses: Any, weights: Any) -> Any:
+    if weights.shape.ndims > losses.shape.ndims:
+        raise ValueError(f"The weights {weights.shape} have more dimensions than the losses {losses.shape}")
     return math.reduce_sum(_sum_from(losses, weights.shape.ndims) * weights)
 
 
