@@ -1,0 +1,1 @@
+"""tf.distributions, and the most used of tf.contrib.distributions."""
