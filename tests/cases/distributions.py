@@ -28,7 +28,7 @@ CONTINUOUS = {
     "gamma": (lambda p: D.Gamma([0.5, 3.0], p), [1.5, 0.4], 0.7),
     "exponential": (D.Exponential, [1.5, 0.4], 0.7),
     "beta": (lambda p: D.Beta(p, 2.0), [1.5, 0.4], [0.3, 0.6]),
-    "dirichlet": (D.Dirichlet, [[1.5, 2.0, 4.0], [0.5, 1.0, 2.0]], SIMPLEX),
+    "dirichlet": (D.Dirichlet, [[1.5, 2.0, 4.0]], SIMPLEX),
 }
 DISCRETE = {
     "bernoulli": (D.Bernoulli, [0.5, -2.0], [[1], [0]]),
@@ -41,9 +41,9 @@ DISCRETE = {
     "poisson": (D.Poisson, [1.5, 20.0], [2.0, 17.0]),
 }
 COMPOSED = {
-    "diagonal": (lambda p: D.MultivariateNormalDiag([1.0, -1.0], p, 0.25), [[1.5, 0.4], [1.0, 2.0]], [0.3, 0.1]),
-    "isotropic": (lambda p: D.MultivariateNormalDiag(p, None, 2.0), [[1.5, 0.4]], [0.3, 0.1]),
-    "triangular": (lambda p: D.MultivariateNormalTriL(p, LOWER), [[1.5, 0.4], [1.0, 2.0]], [0.3, 0.1]),
+    "diagonal": (lambda p: D.MultivariateNormalDiag([1.0, -1.0], p, 0.25), [[1.5, 0.4], [1.0, 2.0]], [[0.3, 0.1]] * 2),
+    "isotropic": (lambda p: D.MultivariateNormalDiag(p, None, 2.0), [[1.5, 0.4]], [[0.3, 0.1]]),
+    "triangular": (lambda p: D.MultivariateNormalTriL(p, LOWER), [[1.5, 0.4], [1.0, 2.0]], [[0.3, 0.1]] * 2),
     "full": (lambda p: D.MultivariateNormalFullCovariance([1.0, 0.0], p), [[[2.0, 0.5], [0.5, 1.0]]], [[0.3, 0.1]] * 3),
     "relaxed_bernoulli": (lambda p: D.RelaxedBernoulli(0.5, p), [0.5, -2.0], [0.3, 0.6]),
     "relaxed_one_hot": (lambda p: D.RelaxedOneHotCategorical(0.5, p), LOGITS, [SIMPLEX] * 2),

@@ -32,6 +32,7 @@ for _name, _function in {
     "Erf": "erf",
     "Erfc": "erfc",
     "Lgamma": "gammaln",
+    "Ndtri": "ndtri",
     "BesselI0e": "i0e",
     "BesselI1e": "i1e",
 }.items():
@@ -50,6 +51,7 @@ def _bessel_i1e_gradient(grad: Any, x: Any) -> Any:
 unary_gradient("Erf", lambda g, x: g * _ERF_SLOPE * raw.Exp(-raw.Square(x)))
 unary_gradient("Erfc", lambda g, x: g * -_ERF_SLOPE * raw.Exp(-raw.Square(x)))
 unary_gradient("Lgamma", lambda g, x: g * raw.Digamma(x))
+unary_gradient("Ndtri", lambda g, x: g * math.sqrt(2 * math.pi) * raw.Exp(0.5 * raw.Square(raw.Ndtri(x))))
 unary_gradient("Digamma", lambda g, x: g * raw.Polygamma(like(1, x), x))
 unary_gradient("BesselI0e", lambda g, x: g * (raw.BesselI1e(x) - raw.Sign(x) * raw.BesselI0e(x)))
 unary_gradient("BesselI1e", _bessel_i1e_gradient)
