@@ -131,7 +131,7 @@ def case_writer_cache_and_session_writer():
 def case_resource_writer_queue_and_life():
     writer = C.create_file_writer("logs", max_queue=1, flush_millis=10**6)
     with writer.as_default(), C.always_record_summaries(), tf.name_scope("outer"):
-        write = C.scalar("x", 2.0, family="f", step=tf.constant(3))
+        write = C.scalar("x", 2.0, family="f", step=3)
     with tf.Session() as sess:
         errors, counts = [raises(sess.run, write)], []
         sess.run([writer.init(), writer.init()])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfcompat.builders import array, checks, math, random
+from tfcompat.builders import array, checks, math, random, shape_checks
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.scopes import name_scope
 from tfcompat.models.distributions.base import stored
@@ -24,7 +24,7 @@ from tfcompat.models.distributions.parameters import (
 
 
 def _positive(distribution: Any, x: Any) -> Any:
-    checks.assert_same_float_dtype([x], distribution.dtype)
+    shape_checks.assert_same_float_dtype([x], distribution.dtype)
     if not distribution.validate_args:
         return x
     return after([checks.assert_positive(x, message="samples must be positive")], x)

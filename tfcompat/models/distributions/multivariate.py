@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfcompat.builders import array, checks, linalg, math, random
+from tfcompat.builders import array, checks, linalg, math, random, shape_checks
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.shapes import TensorShape
@@ -80,7 +80,7 @@ class _MultivariateNormal(VectorDistribution):
         self._center = array.zeros_like(diagonal) if loc is None else broadcast(loc, diagonal)[0]
         if arguments["validate_args"]:
             self._center = after([diagonal], self._center)
-        checks.assert_same_float_dtype([self._center, diagonal])
+        shape_checks.assert_same_float_dtype([self._center, diagonal])
         self._start(arguments, diagonal.dtype, [self._center], name)
 
     def _sample_n(self, n: Any, seed: Any = None) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.builders import array, checks, math, nn, random
+from tfcompat.builders import array, checks, math, nn, random, shape_checks
 from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.scopes import control_dependencies, name_scope
@@ -125,7 +125,7 @@ class ScalarDistribution(Distribution):
                 tensors = {role: array.identity(value, name=role) for role, value in tensors.items()}
         parents = list(tensors.values())
         vars(self).update({f"_{role}": tensor for role, tensor in tensors.items()})
-        self._start(arguments, checks.assert_same_float_dtype(parents), parents, scope)
+        self._start(arguments, shape_checks.assert_same_float_dtype(parents), parents, scope)
 
     def _start(
         self, arguments: dict[str, Any], dtype: Any, parents: list[Any], name: str, kind: Any = FULLY_REPARAMETERIZED

@@ -12,6 +12,7 @@ from tfcompat.formats.filesystem import path_text
 from tfcompat.framework import context, dtypes, protos
 from tfcompat.framework.emit import raw
 from tfcompat.framework.graph import Graph, get_default_graph
+from tfcompat.training.graphs.scoped import create_meta_graph_def
 from tfcompat.training.summaries import recording, resource_writers
 
 
@@ -99,7 +100,7 @@ class SummaryToEventTransformer:
         if graph is not None or graph_def is not None:
             graph_def = self._graph_def_of(graph, graph_def)
             self._add_graph_def(graph_def)
-            self.add_meta_graph(_meta_graph_of(graph_def))
+            self.add_meta_graph(create_meta_graph_def(graph_def=graph_def))
 
     def _add_event(self, event: Any, step: Any) -> None:
         event.wall_time = time.time()
@@ -157,10 +158,6 @@ class SummaryToEventTransformer:
         tagged = protos.TaggedRunMetadata(tag=tag, run_metadata=run_metadata.SerializeToString())
         self._run_tags.add(tag)
         self._add_event(protos.Event(tagged_run_metadata=tagged), global_step)
-
-
-def _meta_graph_of(graph_def: Any) -> Any:
-    return protos.MetaGraphDef(graph_def=graph_def)
 
 
 class FileWriter(SummaryToEventTransformer):
