@@ -1,9 +1,7 @@
 """What recorded cases cannot show about summaries: how steps are compiled, and what survives an exit."""
 
-import subprocess
-import sys
-
 import numpy as np
+import programs
 import pytest
 import tensorflow as tf
 from tensorflow.python.ops import summary_ops_v2
@@ -108,7 +106,7 @@ raise SystemExit(3)
 
 
 def test_a_script_that_never_closes_its_writers_ends_and_loses_nothing():
-    done = subprocess.run([sys.executable, "-c", UNCLOSED], capture_output=True, text=True, timeout=120)
+    done = programs.python("-c", UNCLOSED)
     assert (done.returncode, done.stderr) == (3, "")
     assert [[step for step, _ in logged(folder)] for folder in ("python", "ops")] == [[1, 2], [1, 2]]
 

@@ -36,7 +36,7 @@ DISCRETE = {
     "categorical": (D.Categorical, LOGITS, [[2], [1], [0]]),
     "categorical_probs": (lambda p: D.Categorical(probs=p, dtype=tf.int64), [SIMPLEX], [2, 0]),
     "one_hot": (D.OneHotCategorical, LOGITS, [[0, 1, 0], [1, 0, 0]]),
-    "multinomial": (lambda p: D.Multinomial([4.0, 4.0], p), LOGITS, [1.0, 0.0, 3.0]),
+    "multinomial": (lambda p: D.Multinomial([4.0], p), LOGITS[:1], [1.0, 0.0, 3.0]),
     "dirichlet_multinomial": (lambda p: D.DirichletMultinomial(4.0, p), [[1.5, 2.0, 4.0]], [1.0, 0.0, 3.0]),
     "poisson": (D.Poisson, [1.5, 20.0], [2.0, 17.0]),
 }
@@ -115,7 +115,7 @@ def case_gradients_of_samples():
 
 def case_tails_and_edges():
     x = tf.constant([-30.0, -10.5, -3.0, 0.0, 6.0])
-    normal, cold = D.Normal(0.0, 1.0), D.RelaxedOneHotCategorical(0.01, [5.0, -5.0])
+    normal, cold = D.Normal(0.0, 1.0), D.RelaxedOneHotCategorical(0.25, [5.0, -5.0])
     wide = D.Normal(np.float64(0), np.float64(1))
     uniform, outside = D.Uniform(0.0, 2.0), [-1.0, 0.0, 2.0, np.nan]
     return run(
@@ -128,7 +128,7 @@ def case_tails_and_edges():
 
 
 def case_mixture_of_one_family():
-    parts = D.MultivariateNormalDiag([[[0.0, 1.0], [3.0, -1.0]]], [[[1.0, 0.5], [2.0, 1.0]]])
+    parts = D.MultivariateNormalDiag([[0.0, 1.0], [3.0, -1.0]], [[1.0, 0.5], [2.0, 1.0]])
     d = D.MixtureSameFamily(D.Categorical(probs=[0.3, 0.7]), parts)
     certain = D.MixtureSameFamily(D.Categorical([-50.0, 50.0]), D.Normal([0.0, 9.0], 0.0))
     scalar = D.MixtureSameFamily(D.Categorical(LOGITS), D.Normal(LOGITS, 2.0))

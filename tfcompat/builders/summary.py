@@ -128,6 +128,8 @@ def merge(inputs: Any, collections: Any = None, name: str | None = None) -> Any:
     _refuse_eager_merge()
     if isinstance(inputs, list | tuple) and not inputs:
         raise ValueError("tf.summary.merge needs at least one summary, and was given none.")
+    if isinstance(inputs, list | tuple) and any(summary is None for summary in inputs):
+        raise TypeError("tf.summary.merge was given None, which is what merge_all gives for no summaries.")
     name = clean_tag(name)
     with name_scope(name, "Merge", inputs):
         merged = raw.MergeSummary(inputs, name=name)

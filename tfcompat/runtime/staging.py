@@ -24,7 +24,12 @@ def touches_state(step: Step) -> bool:
         return False
     if step.bodies and step.bodies.has_effects:
         return True
-    return any(t.is_alias or t.dtype is dtypes.resource for t in step.inputs)
+    return any(t.is_alias or (t.dtype is dtypes.resource and not _is_writer(t)) for t in step.inputs)
+
+
+def _is_writer(tensor: Tensor) -> bool:
+    """Nothing reads a summary writer back, so its ops need no order against those of variables."""
+    return tensor.op.type == "SummaryWriter"
 
 
 def _pull_to_host(
@@ -54,6 +59,12 @@ def _pull_to_host(
             wanted.update(step.inputs)
 
 
+def _computes_nothing(step: Step, demands: Demands) -> bool:
+    return step.op.type in ("Const", "Identity", "NoOp") and all(
+        t is not None and t.dtype is dtypes.bool and t not in demands.demanded for t in step.outputs
+    )
+
+
 def cut(
     steps: Sequence[Step],
     sources: Collection[Tensor],
@@ -68,13 +79,16 @@ def cut(
     # Even numbers are on the host. Steps that touch state keep their order across stages.
     numbers: dict[Any, int] = {}
     stages: dict[int, Stage] = {}
-    last_touch = last_write = 0
+    last_touch = last_write = last_logged = 0
     for step in steps:
         before = [*step.controls, *[t.op for t in step.inputs if t not in sources]]
         number = max([numbers.get(op, 0) for op in before], default=0)
         touches = touches_state(step)
         if touches:
             number = max(number, last_touch if step.priority else last_write)
+        logs = any(map(_is_writer, step.inputs))
+        if logs:
+            number = max(number, last_logged)
         reason = host.get(step)
         if reason is None:
             for tensor in demands.needs.get(step, ()):
@@ -87,12 +101,16 @@ def cut(
                         numbers[tensor.op] + 1,
                         f"a shape depends on the value of '{tensor.name}'",
                     )
-        number += number % 2 == (step in host)
+        # A step that only reports that a host op has run is not worth a segment of its own.
+        trails = number > 0 and number % 2 == 0 and _computes_nothing(step, demands)
+        on_host = step in host or trails
+        number += number % 2 == on_host
         numbers[step.op] = number
+        last_logged = number if logs else last_logged
         if touches:
             last_touch = max(last_touch, number)
             last_write = number if step.priority else last_write
-        stage = stages.setdefault(number, Stage(step in host))
+        stage = stages.setdefault(number, Stage(on_host))
         stage.steps.append(step)
         if reason:
             stage.reasons[step.op] = reason

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import itertools
 import json
+import logging
 import re
 from typing import Any, NamedTuple
 
@@ -114,6 +115,11 @@ class Timeline:
 
     def __init__(self, step_stats: Any, graph: Any = None) -> None:
         self._step_stats = step_stats
+        if not step_stats.dev_stats:
+            logging.getLogger("tensorflow").warning(
+                "This timeline is empty: tfcompat runs a step as one compiled function, with no time for each"
+                " op. Use jax.profiler to look inside it."
+            )
 
     def analyze_step_stats(self, show_dataflow: bool = True, show_memory: bool = True) -> StepStatsAnalysis:
         trace, spans = _Trace(), []
