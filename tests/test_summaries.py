@@ -32,7 +32,12 @@ def training_step(summary, use_resource):
     pairs = optimizer.compute_gradients(loss)
     with tf.control_dependencies(tf.get_collection(tf.GraphKeys.UPDATE_OPS)):
         train = optimizer.apply_gradients(pairs, step)
-    for name, value in {"loss": loss, "rate": rate, "step": step, "zeros": tf.nn.zero_fraction(hidden)}.items():
+    for name, value in {
+        "loss": loss,
+        "rate": rate,
+        "step": step,
+        "zeros": tf.nn.zero_fraction(hidden),
+    }.items():
         summary.scalar(name, value)
     summary.histogram("hidden", hidden)
     summary.image("input", tf.reshape(x, [-1, 1, 3, 1]))
@@ -68,7 +73,11 @@ def test_writing_ops_leave_the_step_in_one_compiled_call(every, use_resource):
     summary = tf.contrib.summary
     writer = summary.create_file_writer("logs")
     with tf.variable_scope("", use_resource=use_resource):
-        when = summary.record_summaries_every_n_global_steps(every) if every else summary.always_record_summaries()
+        when = (
+            summary.record_summaries_every_n_global_steps(every)
+            if every
+            else summary.always_record_summaries()
+        )
     with writer.as_default(), when:
         train, _, feed = training_step(summary, use_resource)
     fetches = [train, summary.all_summary_ops(), writer.flush()]

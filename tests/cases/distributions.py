@@ -15,7 +15,9 @@ FUNCTIONS = "log_prob prob cdf log_cdf survival_function log_survival_function q
 
 
 def mixture(p, **options):
-    return D.Mixture(D.Categorical([[0.0, 0.5], [1.0, 0.0]]), [D.Normal(p, 1.0), D.Laplace([3.0, 4.0], 2.0)], **options)
+    return D.Mixture(
+        D.Categorical([[0.0, 0.5], [1.0, 0.0]]), [D.Normal(p, 1.0), D.Laplace([3.0, 4.0], 2.0)], **options
+    )
 
 
 # For each: a function of one parameter, that parameter, and a point. The first axis is fed as unknown.
@@ -41,10 +43,18 @@ DISCRETE = {
     "poisson": (D.Poisson, [1.5, 20.0], [2.0, 17.0]),
 }
 COMPOSED = {
-    "diagonal": (lambda p: D.MultivariateNormalDiag([1.0, -1.0], p, 0.25), [[1.5, 0.4], [1.0, 2.0]], [[0.3, 0.1]] * 2),
+    "diagonal": (
+        lambda p: D.MultivariateNormalDiag([1.0, -1.0], p, 0.25),
+        [[1.5, 0.4], [1.0, 2.0]],
+        [[0.3, 0.1]] * 2,
+    ),
     "isotropic": (lambda p: D.MultivariateNormalDiag(p, None, 2.0), [[1.5, 0.4]], [[0.3, 0.1]]),
     "triangular": (lambda p: D.MultivariateNormalTriL(p, LOWER), [[1.5, 0.4], [1.0, 2.0]], [[0.3, 0.1]] * 2),
-    "full": (lambda p: D.MultivariateNormalFullCovariance([1.0, 0.0], p), [[[2.0, 0.5], [0.5, 1.0]]], [[0.3, 0.1]] * 3),
+    "full": (
+        lambda p: D.MultivariateNormalFullCovariance([1.0, 0.0], p),
+        [[[2.0, 0.5], [0.5, 1.0]]],
+        [[0.3, 0.1]] * 3,
+    ),
     "relaxed_bernoulli": (lambda p: D.RelaxedBernoulli(0.5, p), [0.5, -2.0], [0.3, 0.6]),
     "relaxed_one_hot": (lambda p: D.RelaxedOneHotCategorical(0.5, p), LOGITS, [SIMPLEX] * 2),
     "independent": (lambda p: D.Independent(D.Normal(p, 2.0)), LOGITS, SIMPLEX),
@@ -74,7 +84,12 @@ def described(make, value, point):
         results["gradient"] = tf.gradients(results["log_prob"], p)
         results["shapes"] = [d.batch_shape_tensor(), d.event_shape_tensor(), d.is_scalar_event()]
         results["divergence"] = offered(D.kl_divergence, d, make(tf.constant(value) * 0.5 + 0.1))
-        return run(results, {p: value}), d.dtype.name, d.batch_shape.ndims, d.reparameterization_type == D.FULLY_REPARAMETERIZED
+        return (
+            run(results, {p: value}),
+            d.dtype.name,
+            d.batch_shape.ndims,
+            d.reparameterization_type == D.FULLY_REPARAMETERIZED,
+        )
 
 
 def case_continuous():
@@ -90,7 +105,9 @@ def case_composed():
 
 
 def case_seeded_samples():
-    samples = {name: make(tf.constant(value)).sample([2, 2], seed=7) for name, (make, value, _) in ALL.items()}
+    samples = {
+        name: make(tf.constant(value)).sample([2, 2], seed=7) for name, (make, value, _) in ALL.items()
+    }
     samples["static_mixture"] = mixture([0.5, -2.0], use_static_graph=True).sample(3, seed=7)
     with tf.Session() as sess:
         return sess.run(samples), sess.run(samples), {name: x.shape.as_list() for name, x in samples.items()}
@@ -160,7 +177,13 @@ def case_subclass_and_registered_divergence():
 
     D.RegisterKL(Ramp, D.Normal)(lambda a, b, name=None: a.top + b.scale)
     ramp, wide = Ramp(2.0), Wide(0.0, 3.0)
-    values = [ramp.log_prob(1.0), ramp.cdf(1.0), ramp.survival_function(1.0), ramp.stddev(), ramp.sample([2, 1])]
+    values = [
+        ramp.log_prob(1.0),
+        ramp.cdf(1.0),
+        ramp.survival_function(1.0),
+        ramp.stddev(),
+        ramp.sample([2, 1]),
+    ]
     values += [ramp.kl_divergence(wide), wide.cross_entropy(wide.copy(loc=1.0)), ramp.copy(top=3.0).top]
     errors = [raises(ramp.mean), raises(wide.kl_divergence, ramp), raises(D.RegisterKL(Ramp, D.Normal), len)]
     shapes = {key: shape.as_list() for key, shape in D.Normal.param_static_shapes([2, 3]).items()}
@@ -208,6 +231,10 @@ def case_tensor_functions():
         [D.softplus_inverse(small), tf.gradients(D.softplus_inverse(small), small)],
         D.matrix_diag_transform(LOWER, tf.exp),
         [D.percentile(cube, 30, interpolation=kind) for kind in (None, "lower", "higher")],
-        [D.percentile(cube, 50, [0, -1], keep_dims=True), D.percentile(cube, 50.0, 1), D.percentile(x, 0, keep_dims=True)],
+        [
+            D.percentile(cube, 50, [0, -1], keep_dims=True),
+            D.percentile(cube, 50.0, 1),
+            D.percentile(x, 0, keep_dims=True),
+        ],
     ]
     return run(values), triangles[0].shape.as_list()

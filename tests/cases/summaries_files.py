@@ -22,11 +22,28 @@ def make_tree():
 def case_reading():
     make_tree()
     file = gfile.GFile("d/a.txt")
-    seen = [file.read(2), file.tell(), file.size(), file.seek(1, 1), file.readline(), file.seek(-2, 2), file.read()]
+    seen = [
+        file.read(2),
+        file.tell(),
+        file.size(),
+        file.seek(1, 1),
+        file.readline(),
+        file.seek(-2, 2),
+        file.read(),
+    ]
     seen += [file.seek(position=2), file.read(n=1), file.close(), next(file), file.mode, file.name]
-    seen += [list(gfile.Open("d/a.txt")), gfile.FastGFile("d/a.txt", "rb").readlines(), file_io.file_crc32("d/a.txt")]
+    seen += [
+        list(gfile.Open("d/a.txt")),
+        gfile.FastGFile("d/a.txt", "rb").readlines(),
+        file_io.file_crc32("d/a.txt"),
+    ]
     errors = [raises(file.seek, *where) for where in [(100,), (-1,), (0, 3), ()]] + [raises(file.write, "x")]
-    return seen, errors, [raises(gfile.GFile(name).read) for name in ("absent", "d")], raises(gfile.GFile, "x", "rt")
+    return (
+        seen,
+        errors,
+        [raises(gfile.GFile(name).read) for name in ("absent", "d")],
+        raises(gfile.GFile, "x", "rt"),
+    )
 
 
 def case_writing():
@@ -41,15 +58,42 @@ def case_writing():
         pickle.dump({"a": [1, 2]}, file)
     file_io.atomic_write_string_to_file("f", "new")
     errors = [raises(gfile.GFile("f", "w").read), raises(gfile.GFile("f", "a").write, 1)]
-    errors += [raises(gfile.GFile("no/f", "w").write, "x"), raises(file_io.atomic_write_string_to_file, "f", "x", False)]
-    contents = [gfile.GFile(name).read() for name in ("f", "unclosed")] + [pickle.load(gfile.GFile("pickled", "rb"))]
-    return seen, errors, contents, sorted(os.listdir(".")), file_io.filecmp("f", "unclosed"), file_io.filecmp("f", "f")
+    errors += [
+        raises(gfile.GFile("no/f", "w").write, "x"),
+        raises(file_io.atomic_write_string_to_file, "f", "x", False),
+    ]
+    contents = [gfile.GFile(name).read() for name in ("f", "unclosed")] + [
+        pickle.load(gfile.GFile("pickled", "rb"))
+    ]
+    return (
+        seen,
+        errors,
+        contents,
+        sorted(os.listdir(".")),
+        file_io.filecmp("f", "unclosed"),
+        file_io.filecmp("f", "f"),
+    )
 
 
 def case_patterns_and_walks():
     make_tree()
-    patterns = ["d/*", "d/*/*", "./d/*.txt", "d/", "d", "*", "d/*/", "d/e/x\\[1\\]", "d/[^a]*", "", ["d/a*", b"e?pty"]]
-    walks = [[(top, sorted(a), sorted(b)) for top, a, b in gfile.Walk(*how)] for how in [("d",), ("d/", False), ("no",)]]
+    patterns = [
+        "d/*",
+        "d/*/*",
+        "./d/*.txt",
+        "d/",
+        "d",
+        "*",
+        "d/*/",
+        "d/e/x\\[1\\]",
+        "d/[^a]*",
+        "",
+        ["d/a*", b"e?pty"],
+    ]
+    walks = [
+        [(top, sorted(a), sorted(b)) for top, a, b in gfile.Walk(*how)]
+        for how in [("d",), ("d/", False), ("no",)]
+    ]
     address = "file://" + os.getcwd() + "/d/a"
     found = tf.io.gfile.glob(address + "*") == [address + ".txt"], tf.io.gfile.exists(address + ".txt")
     return [sorted(gfile.Glob(pattern)) for pattern in patterns], raises(gfile.Glob, "no/*"), walks, found
@@ -60,8 +104,18 @@ def case_folders_copies_and_their_errors():
     gfile.MkDir("d"), gfile.MakeDirs("d/a.txt"), gfile.MakeDirs(""), gfile.Copy("d/a.txt", "c")
     calls = [(gfile.ListDirectory, "c"), (gfile.MkDir, "n/m"), (gfile.MakeDirs, "c/x"), (gfile.Remove, "no")]
     calls += [(gfile.Remove, "empty"), (gfile.DeleteRecursively, "no"), (gfile.DeleteRecursively, "c")]
-    calls += [(gfile.Copy, "d/.h", "c"), (gfile.Copy, "no", "x"), (gfile.Copy, "c", "empty", True), (gfile.Stat, "no")]
-    calls += [(gfile.Rename, "c", "d/.h"), (gfile.Rename, "empty", "d", True), (gfile.Exists, None), (gfile.Exists, "zz://a")]
+    calls += [
+        (gfile.Copy, "d/.h", "c"),
+        (gfile.Copy, "no", "x"),
+        (gfile.Copy, "c", "empty", True),
+        (gfile.Stat, "no"),
+    ]
+    calls += [
+        (gfile.Rename, "c", "d/.h"),
+        (gfile.Rename, "empty", "d", True),
+        (gfile.Exists, None),
+        (gfile.Exists, "zz://a"),
+    ]
     errors = [raises(*call) for call in calls]
     tf.io.gfile.rename("c", "d/.h", overwrite=True)
     tf.io.gfile.rmtree("d/e")
@@ -86,13 +140,25 @@ def write(options=None):
 
 
 def case_records_with_each_compression():
-    kinds = [None, "GZIP", tf.io.TFRecordCompressionType.ZLIB, Options("ZLIB", 2, window_bits=9, compression_level=1)]
+    kinds = [
+        None,
+        "GZIP",
+        tf.io.TFRecordCompressionType.ZLIB,
+        Options("ZLIB", 2, window_bits=9, compression_level=1),
+    ]
     found = []
     for written in kinds:
         write(written)
         found.append([read("r", options) for options in kinds[:3]])
     names = [Options.get_compression_type_string(options) for options in kinds]
-    return found, write(), names, raises(Options, "gzip"), read("absent"), raises(tf.io.TFRecordWriter, "no/r")
+    return (
+        found,
+        write(),
+        names,
+        raises(Options, "gzip"),
+        read("absent"),
+        raises(tf.io.TFRecordWriter, "no/r"),
+    )
 
 
 def case_damaged_records():

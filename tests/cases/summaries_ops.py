@@ -27,11 +27,19 @@ def values(summary):
 
 
 def events(folder):
-    return [e for path in sorted(glob.glob(folder + "/events.out.tfevents.*")) for e in tf.train.summary_iterator(path)]
+    return [
+        e
+        for path in sorted(glob.glob(folder + "/events.out.tfevents.*"))
+        for e in tf.train.summary_iterator(path)
+    ]
 
 
 def logged(folder):
-    return sorted((e.step, v.tag, v.WhichOneof("value"), v.simple_value) for e in events(folder) for v in e.summary.value)
+    return sorted(
+        (e.step, v.tag, v.WhichOneof("value"), v.simple_value)
+        for e in events(folder)
+        for v in e.summary.value
+    )
 
 
 def case_nodes_tags_and_collections():
@@ -41,24 +49,49 @@ def case_nodes_tags_and_collections():
         S.image("i", tf.zeros([1, 1, 1, 1]), max_outputs=1)
     S.audio("s", [[0.5]], 8000)
     S.text("t", tf.constant("x"))
-    merged = [S.merge_all(), S.merge_all(scope="outer", name="x y"), S.merge(tf.get_collection("other"), ["k"])]
+    merged = [
+        S.merge_all(),
+        S.merge_all(scope="outer", name="x y"),
+        S.merge(tf.get_collection("other"), ["k"]),
+    ]
     nodes = [(op.name, op.type) for op in tf.get_default_graph().get_operations()]
-    return nodes, [[v.tag for v in values(m)] for m in merged], len(tf.get_collection("k")), merged[0].shape.as_list()
+    return (
+        nodes,
+        [[v.tag for v in values(m)] for m in merged],
+        len(tf.get_collection("k")),
+        merged[0].shape.as_list(),
+    )
 
 
 @tolerance(0)
 def case_serialized_bytes():
-    summaries = [S.scalar("a", np.float64(1e300)), S.scalar("b", np.int64(-3)), S.scalar("c", np.float16(0.1))]
-    summaries += [S.audio("d", [[0.5, -2.0, 1.0, 2.5 / 32768]], 8000), S.audio("e", tf.ones([2, 1, 2]) / 3, 100.6, 1)]
+    summaries = [
+        S.scalar("a", np.float64(1e300)),
+        S.scalar("b", np.int64(-3)),
+        S.scalar("c", np.float16(0.1)),
+    ]
+    summaries += [
+        S.audio("d", [[0.5, -2.0, 1.0, 2.5 / 32768]], 8000),
+        S.audio("e", tf.ones([2, 1, 2]) / 3, 100.6, 1),
+    ]
     summaries += [S.text("f", tf.constant([["<b>", "é"]])), S.tensor_summary("g", 1.0)]
     summaries += [S.tensor_summary("h", [[True], [False]], "about", display_name="H", family="x")]
-    summaries += [tf.raw_ops.TensorSummary(tensor=[1]), tf.raw_ops.ScalarSummary(tags=["p", "q"], values=[1, 2])]
+    summaries += [
+        tf.raw_ops.TensorSummary(tensor=[1]),
+        tf.raw_ops.ScalarSummary(tags=["p", "q"], values=[1, 2]),
+    ]
     return run(summaries)
 
 
 @tolerance(1e-12)
 def case_histograms():
-    samples = [np.zeros(0), [0, 1, 1], [1e30, -1e30, 1e-13, -1e-12], np.float16([0.1, 2]), np.int64([2**53, 7])]
+    samples = [
+        np.zeros(0),
+        [0, 1, 1],
+        [1e30, -1e30, 1e-13, -1e-12],
+        np.float16([0.1, 2]),
+        np.int64([2**53, 7]),
+    ]
     samples.append(np.random.RandomState(0).randn(4, 5).astype(np.float32))
     found = [values(S.histogram("h", sample))[0].histo for sample in samples]
     return [(h.min, h.max, h.num, h.sum, h.sum_squares, list(h.bucket_limit), list(h.bucket)) for h in found]
@@ -68,7 +101,12 @@ def case_images():
     noise = np.random.RandomState(0).randn(2, 2, 3, 4)
     holed = noise[..., :3].astype(np.float32)
     holed[0, 0, 0, 1], holed[1, 1, 1, 0] = np.nan, np.inf
-    batches = [noise, holed, np.abs(noise[..., :1]).astype(np.float16), np.full([1, 1, 2, 1], 1e-7, np.float32)]
+    batches = [
+        noise,
+        holed,
+        np.abs(noise[..., :1]).astype(np.float16),
+        np.full([1, 1, 2, 1], 1e-7, np.float32),
+    ]
     batches.append((noise * 20 + 100).astype(np.uint8))
     found = values(S.merge([S.image("i", batch) for batch in batches]))
     pixels = run([tf.image.decode_png(v.image.encoded_image_string) for v in found])
@@ -77,11 +115,29 @@ def case_images():
 
 def case_bad_summaries():
     twice = S.scalar("a", 1.0)
-    late = [S.scalar("a", [1.0]), S.histogram("h", [np.inf]), S.histogram("h", [np.nan, 1.0]), S.merge([b"zzz"])]
-    late += [S.image("i", tf.zeros([1, 1, 1, 2])), S.image("i", tf.zeros([1, 0, 1, 1])), S.merge([twice, twice])]
+    late = [
+        S.scalar("a", [1.0]),
+        S.histogram("h", [np.inf]),
+        S.histogram("h", [np.nan, 1.0]),
+        S.merge([b"zzz"]),
+    ]
+    late += [
+        S.image("i", tf.zeros([1, 1, 1, 2])),
+        S.image("i", tf.zeros([1, 0, 1, 1])),
+        S.merge([twice, twice]),
+    ]
     late += [S.audio("s", tf.zeros([2]), 8), S.audio("s", tf.zeros([1, 2]), 0)]
-    early = [(S.scalar, "a", True), (S.scalar, None, 1.0), (S.image, "i", tf.zeros([1, 1, 1, 1]), 0), (S.merge, [])]
-    early += [(S.text, "t", tf.constant(1)), (S.merge, [None]), (S.get_summary_description, twice.op.node_def)]
+    early = [
+        (S.scalar, "a", True),
+        (S.scalar, None, 1.0),
+        (S.image, "i", tf.zeros([1, 1, 1, 1]), 0),
+        (S.merge, []),
+    ]
+    early += [
+        (S.text, "t", tf.constant(1)),
+        (S.merge, [None]),
+        (S.get_summary_description, twice.op.node_def),
+    ]
     return [raises(run, summary) for summary in late], [raises(*call) for call in early]
 
 
@@ -110,7 +166,11 @@ def case_file_writer():
     return (
         [(e.step, e.WhichOneof("what"), [v.HasField("metadata") for v in e.summary.value]) for e in found],
         [(n.name, "_output_shapes" in n.attr) for n in tf.GraphDef.FromString(found[1].graph_def).node],
-        (len(meta.graph_def.node), sorted(meta.collection_def), [op.name for op in meta.meta_info_def.stripped_op_list.op]),
+        (
+            len(meta.graph_def.node),
+            sorted(meta.collection_def),
+            [op.name for op in meta.meta_info_def.stripped_op_list.op],
+        ),
         (errors, len(caught), writer.get_logdir(), len(glob.glob("a b/é/*.x"))),
     )
 
@@ -125,7 +185,12 @@ def case_writer_cache_and_session_writer():
         with S.FileWriter("shared", session=sess) as writer:
             writer.add_summary(sess.run(S.scalar("python", 2.0)), 2)
             sess.run(write)
-    return same, [e.WhichOneof("what") for e in events("cached")], logged("shared"), len(glob.glob("shared/*"))
+    return (
+        same,
+        [e.WhichOneof("what") for e in events("cached")],
+        logged("shared"),
+        len(glob.glob("shared/*")),
+    )
 
 
 def case_resource_writer_queue_and_life():
@@ -168,12 +233,19 @@ def case_eager_summaries():
             results += [C.scalar("off", 1.0, step=1), summary_ops_v2.write("on", 1.0, 1)]
             errors = [raises(summary_ops_v2.write, "no_step", 1.0)]
             with C.always_record_summaries():
-                results += [C.scalar("a", 1.0, step=2), C.scalar("a", 2.0, step=3), C.generic("g", [1], step=4)]
+                results += [
+                    C.scalar("a", 1.0, step=2),
+                    C.scalar("a", 2.0, step=3),
+                    C.generic("g", [1], step=4),
+                ]
                 C.graph(tf.GraphDef(version=1), 5)
         seen = logged("logs"), events("logs")[-1].graph_def, [bool(result) for result in results]
         writer.close()
         writer.close()
-        errors += [raises(f) for f in (writer.init, writer.set_as_default, S.merge_all, C.summary_writer_initializer_op)]
+        errors += [
+            raises(f)
+            for f in (writer.init, writer.set_as_default, S.merge_all, C.summary_writer_initializer_op)
+        ]
         return seen, errors, raises(S.FileWriter, "x"), C.all_summary_ops(), S.scalar("v1", 1.0).numpy()
 
 
@@ -190,7 +262,9 @@ def case_timeline():
     stats = tf.RunMetadata().step_stats
     nodes = stats.dev_stats.add(device="/cpu:0").node_stats
     for name, label, start in [("a", "Const()", 10), ("b", "Neg(a)", 12), ("c", "Add(a, b)", 30)]:
-        node = nodes.add(node_name=name, timeline_label=name + " = " + label, all_start_micros=start, all_end_rel_micros=5)
+        node = nodes.add(
+            node_name=name, timeline_label=name + " = " + label, all_start_micros=start, all_end_rel_micros=5
+        )
         held = node.output.add().tensor_description.allocation_description
         held.allocator_name, held.requested_bytes = "cpu", 8
     trace = json.loads(timeline.Timeline(stats).generate_chrome_trace_format())["traceEvents"]

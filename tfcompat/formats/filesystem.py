@@ -41,7 +41,7 @@ def path_text(path: Any) -> str:
 
 
 def local_path(path: Any) -> str:
-    """The path for `open`. Takes text, bytes, path objects and file:// addresses, and refuses other schemes."""
+    """The path for `open`. Takes text, bytes, path objects and file://; refuses other schemes."""
     text = path_text(path)
     if "\0" in text:
         raise errors.InvalidArgumentError(None, None, f"{text!r}; a path cannot hold a null character")

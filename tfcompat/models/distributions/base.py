@@ -186,7 +186,9 @@ class Distribution(abc.ABC):  # noqa: B024  No one method is required.
         return self._call_sample_n(sample_shape, seed, name)
 
     _log_prob, _prob, _log_cdf, _cdf = map(_undefined, ("log_prob", "prob", "log_cdf", "cdf"))
-    _log_survival_function, _survival_function = map(_undefined, ("log_survival_function", "survival_function"))
+    _log_survival_function, _survival_function = map(
+        _undefined, ("log_survival_function", "survival_function")
+    )
     _quantile, _entropy, _mean, _mode = map(_undefined, ("quantile", "entropy", "mean", "mode"))
     _variance, _stddev, _covariance = map(_undefined, ("variance", "stddev", "covariance"))
 

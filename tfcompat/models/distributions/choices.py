@@ -49,7 +49,9 @@ class Bernoulli(ScalarDistribution):
     def _log_prob(self, event: Any) -> Any:
         event = math.cast(event, self.logits.dtype.base_dtype)
         if self.validate_args:
-            is_bit = checks.assert_less_equal(event, array.ones_like(event), message="Elements cannot exceed 1.")
+            is_bit = checks.assert_less_equal(
+                event, array.ones_like(event), message="Elements cannot exceed 1."
+            )
             event = after([is_bit], whole_counts(event))
         event, logits = broadcast(event, self.logits)
         return -nn.sigmoid_cross_entropy_with_logits(labels=event, logits=logits)
@@ -193,4 +195,6 @@ class OneHotCategorical(VectorDistribution):
 @RegisterKL(OneHotCategorical, OneHotCategorical)
 def _categorical_divergence(a: Any, b: Any, name: str | None = None) -> Any:
     with name_scope(name, "kl_categorical_categorical", [a.logits, b.logits]):
-        return math.reduce_sum(nn.softmax(a.logits) * (nn.log_softmax(a.logits) - nn.log_softmax(b.logits)), -1)
+        return math.reduce_sum(
+            nn.softmax(a.logits) * (nn.log_softmax(a.logits) - nn.log_softmax(b.logits)), -1
+        )

@@ -33,14 +33,22 @@ class Independent(Distribution):
         with name_scope(name or f"Independent{inner.name}") as scope:
             rank = inner.batch_shape.ndims
             if count is None:
-                count = math.maximum(array.size(inner.batch_shape_tensor()) - 1, 0) if rank is None else max(rank - 1, 0)
+                count = (
+                    math.maximum(array.size(inner.batch_shape_tensor()) - 1, 0)
+                    if rank is None
+                    else max(rank - 1, 0)
+                )
             count = convert(count, dtypes.int32, "reinterpreted_batch_ndims")
             self._known = constant_value(count)
             if self._known is not None and rank is not None:
                 if not 0 <= self._known <= rank:
-                    raise ValueError(f"reinterpreted_batch_ndims({self._known}) cannot exceed the batch rank ({rank})")
+                    raise ValueError(
+                        f"reinterpreted_batch_ndims({self._known}) cannot exceed the batch rank ({rank})"
+                    )
             elif validate_args:
-                count = after([checks.assert_less_equal(count, array.size(inner.batch_shape_tensor()))], count)
+                count = after(
+                    [checks.assert_less_equal(count, array.size(inner.batch_shape_tensor()))], count
+                )
         self._distribution = inner
         self._reinterpreted_batch_ndims = count if self._known is None else self._known
         self._axes = math.range(-count, 0) if self._known is None else list(range(-int(self._known), 0))
@@ -135,7 +143,9 @@ class _Mixed(Distribution):
         return self._weighted(self._each("variance") + math.square(self._offsets()))
 
     def _picked(self, samples: Any, choices: Any) -> Any:
-        mask = array.one_hot(math.cast(choices, dtypes.int32), last_size(self._chooser.logits), dtype=self.dtype)
+        mask = array.one_hot(
+            math.cast(choices, dtypes.int32), last_size(self._chooser.logits), dtype=self.dtype
+        )
         return self._weighted(samples, mask)
 
 
@@ -156,23 +166,41 @@ class Mixture(_Mixed):
             raise TypeError(f"cat must be a Categorical distribution, but saw: {cat}")
         if not components:
             raise ValueError("components must be a non-empty list or tuple")
-        if not isinstance(components, list | tuple) or not all(isinstance(c, Distribution) for c in components):
+        if not isinstance(components, list | tuple) or not all(
+            isinstance(c, Distribution) for c in components
+        ):
             raise TypeError(f"components must be a list or tuple of distributions, but saw: {components}")
         if len({component.dtype for component in components}) > 1:
-            raise TypeError(f"All components must have the same dtype, but saw: {[c.dtype for c in components]}")
+            raise TypeError(
+                f"All components must have the same dtype, but saw: {[c.dtype for c in components]}"
+            )
         classes = constant_value(cat.event_size)
         if classes != len(components):
-            raise ValueError(f"cat must be known to have a class for each component: {classes} != {len(components)}")
-        self._static_event_shape = functools.reduce(TensorShape.merge_with, [c.event_shape for c in components])
-        self._static_batch_shape = functools.reduce(TensorShape.merge_with, [d.batch_shape for d in (cat, *components)])
+            raise ValueError(
+                f"cat must be known to have a class for each component: {classes} != {len(components)}"
+            )
+        self._static_event_shape = functools.reduce(
+            TensorShape.merge_with, [c.event_shape for c in components]
+        )
+        self._static_batch_shape = functools.reduce(
+            TensorShape.merge_with, [d.batch_shape for d in (cat, *components)]
+        )
         self._chooser, self._components, self._num_components = cat, list(components), classes
         self._use_static_graph = use_static_graph
         super().__init__(
-            components[0].dtype, NOT_REPARAMETERIZED, validate_args, allow_nan_stats, arguments, [cat.logits], name
+            components[0].dtype,
+            NOT_REPARAMETERIZED,
+            validate_args,
+            allow_nan_stats,
+            arguments,
+            [cat.logits],
+            name,
         )
         with name_scope(self.name):
             self._assertions = [
-                checks.assert_equal(cat.batch_shape_tensor(), c.batch_shape_tensor(), message="batch shapes differ")
+                checks.assert_equal(
+                    cat.batch_shape_tensor(), c.batch_shape_tensor(), message="batch shapes differ"
+                )
                 for c in (components if validate_args else ())
             ]
 
@@ -214,7 +242,9 @@ class Mixture(_Mixed):
             count = array.size(own)
             drawn = array.reshape(component.sample(count, each), array.concat([[count * members], event], 0))
             parts.append(array.gather(drawn, math.range(count) * members + own % members))
-        return array.reshape(array.dynamic_stitch(places, parts), array.concat([array.shape(choices), event], 0))
+        return array.reshape(
+            array.dynamic_stitch(places, parts), array.concat([array.shape(choices), event], 0)
+        )
 
 
 class MixtureSameFamily(_Mixed):
@@ -240,12 +270,22 @@ class MixtureSameFamily(_Mixed):
                 f" {batch} of `components_distribution`"
             )
         self._chooser, self._components_distribution = chooser, parts
-        super().__init__(parts.dtype, NOT_REPARAMETERIZED, validate_args, allow_nan_stats, arguments, [chooser.logits], name)
+        super().__init__(
+            parts.dtype,
+            NOT_REPARAMETERIZED,
+            validate_args,
+            allow_nan_stats,
+            arguments,
+            [chooser.logits],
+            name,
+        )
         with name_scope(self.name):
             self._assertions = []
             if validate_args:
                 counts = last_size(chooser.logits), parts.batch_shape_tensor()[-1]
-                self._assertions.append(checks.assert_equal(*counts, message="the numbers of components differ"))
+                self._assertions.append(
+                    checks.assert_equal(*counts, message="the numbers of components differ")
+                )
 
     def _batch_shape(self) -> TensorShape:
         return self.components_distribution.batch_shape[:-1]
@@ -271,6 +311,10 @@ class MixtureSameFamily(_Mixed):
 
     def _covariance(self) -> Any:
         if self._event_rank != 1:
-            raise NotImplementedError("covariance is only implemented for components whose events are vectors")
+            raise NotImplementedError(
+                "covariance is only implemented for components whose events are vectors"
+            )
         offsets = self._offsets()
-        return self._weighted(self._each("covariance") + offsets[..., :, None] * offsets[..., None, :], more_axes=1)
+        return self._weighted(
+            self._each("covariance") + offsets[..., :, None] * offsets[..., None, :], more_axes=1
+        )

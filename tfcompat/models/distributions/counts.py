@@ -48,7 +48,9 @@ class _Trials(VectorDistribution):
         if not self.validate_args:
             return counts
         total = math.reduce_sum(counts, -1)
-        adds_up = checks.assert_equal(self.total_count, total, message="counts must sum to `self.total_count`")
+        adds_up = checks.assert_equal(
+            self.total_count, total, message="counts must sum to `self.total_count`"
+        )
         return after([adds_up], whole_counts(counts))
 
 
@@ -69,7 +71,9 @@ class Multinomial(_Trials):
             self._take_total(total_count, validate_args)
             self._logits, self._probs = get_logits_and_probs(logits, probs, True, validate_args, scope)
             self._mean_val = self.total_count[..., None] * self._probs
-        self._start(arguments, self._probs.dtype, [self._logits, self.total_count], scope, NOT_REPARAMETERIZED)
+        self._start(
+            arguments, self._probs.dtype, [self._logits, self.total_count], scope, NOT_REPARAMETERIZED
+        )
 
     def _sample_n(self, n: Any, seed: Any = None) -> Any:
         classes = last_size(self.logits)
@@ -77,14 +81,18 @@ class Multinomial(_Trials):
 
         def count(member: Any) -> Any:
             draws = random.multinomial(member[0][None], n * member[1], seed)
-            return math.reduce_sum(array.one_hot(array.reshape(draws, [n, member[1]]), classes, dtype=self.dtype), 1)
+            return math.reduce_sum(
+                array.one_hot(array.reshape(draws, [n, member[1]]), classes, dtype=self.dtype), 1
+            )
 
         members = [array.reshape(logits, [-1, classes]), array.reshape(totals[..., 0], [-1])]
         return self._as_samples(array.transpose(control.map_fn(count, members, self.dtype), [1, 0, 2]), n)
 
     def _log_prob(self, counts: Any) -> Any:
         counts = self._checked(counts)
-        return math.reduce_sum(counts * nn.log_softmax(self.logits), -1) + log_combinations(self.total_count, counts)
+        return math.reduce_sum(counts * nn.log_softmax(self.logits), -1) + log_combinations(
+            self.total_count, counts
+        )
 
     def _mean(self) -> Any:
         return array.identity(self._mean_val)
@@ -111,9 +119,13 @@ class DirichletMultinomial(_Trials):
         with name_scope(name, values=[total_count, concentration]) as scope:
             self._take_total(total_count, validate_args)
             weights = convert(concentration, name="concentration")
-            self._concentration = after([checks.assert_positive(weights)], weights) if validate_args else weights
+            self._concentration = (
+                after([checks.assert_positive(weights)], weights) if validate_args else weights
+            )
             self._total_concentration = math.reduce_sum(self._concentration, -1)
-        self._start(arguments, weights.dtype, [self._concentration, self.total_count], scope, NOT_REPARAMETERIZED)
+        self._start(
+            arguments, weights.dtype, [self._concentration, self.total_count], scope, NOT_REPARAMETERIZED
+        )
 
     def _sample_n(self, n: Any, seed: Any = None) -> Any:
         self.total_count.shape.assert_has_rank(0)
@@ -132,7 +144,11 @@ class DirichletMultinomial(_Trials):
         return self.concentration / self.total_concentration[..., None]
 
     def _spread(self) -> Any:
-        return self.total_count * (self.total_count + self.total_concentration) / (1.0 + self.total_concentration)
+        return (
+            self.total_count
+            * (self.total_count + self.total_concentration)
+            / (1.0 + self.total_concentration)
+        )
 
     def _mean(self) -> Any:
         return self.total_count[..., None] * self._shares()

@@ -53,7 +53,9 @@ def kl_divergence(
         divergence = function(distribution_a, distribution_b, name=name)
         if allow_nan_stats:
             return divergence
-        message = f"KL calculation between {distribution_a.name} and {distribution_b.name} returned NaN values"
+        message = (
+            f"KL calculation between {distribution_a.name} and {distribution_b.name} returned NaN values"
+        )
         is_defined = math.logical_not(math.reduce_any(math.is_nan(divergence)))
         with control_dependencies([checks.Assert(is_defined, [message, divergence])]):
             return array.identity(divergence, name="checked_kl")

@@ -73,7 +73,13 @@ class Gamma(ScalarDistribution):
 def _gamma_divergence(a: Gamma, b: Gamma, name: str | None = None) -> Any:
     with name_scope(name, "kl_gamma_gamma", [a.rate, b.rate]):
         p, q, ratio = a.concentration, b.concentration, b.rate / a.rate
-        return (p - q) * math.digamma(p) + math.lgamma(q) - math.lgamma(p) - q * math.log(ratio) + p * (ratio - 1.0)
+        return (
+            (p - q) * math.digamma(p)
+            + math.lgamma(q)
+            - math.lgamma(p)
+            - q * math.log(ratio)
+            + p * (ratio - 1.0)
+        )
 
 
 class Exponential(Gamma):
@@ -126,7 +132,11 @@ class Beta(ScalarDistribution):
         return after([checks.assert_less(x, array.ones_like(x), message="sample must be less than 1.")], x)
 
     def _log_normalization(self) -> Any:
-        return math.lgamma(self.concentration1) + math.lgamma(self.concentration0) - math.lgamma(self.total_concentration)
+        return (
+            math.lgamma(self.concentration1)
+            + math.lgamma(self.concentration0)
+            - math.lgamma(self.total_concentration)
+        )
 
     def _log_prob(self, x: Any) -> Any:
         x = self._in_range(x)
@@ -139,10 +149,14 @@ class Beta(ScalarDistribution):
     def _expected_log(self, ones: Any, zeros: Any) -> Any:
         """The mean of `ones * log(x) + zeros * log(1 - x)`."""
         whole = math.digamma(self.total_concentration)
-        return ones * (math.digamma(self.concentration1) - whole) + zeros * (math.digamma(self.concentration0) - whole)
+        return ones * (math.digamma(self.concentration1) - whole) + zeros * (
+            math.digamma(self.concentration0) - whole
+        )
 
     def _entropy(self) -> Any:
-        return self._log_normalization() - self._expected_log(self.concentration1 - 1.0, self.concentration0 - 1.0)
+        return self._log_normalization() - self._expected_log(
+            self.concentration1 - 1.0, self.concentration0 - 1.0
+        )
 
     def _mean(self) -> Any:
         return self.concentration1 / self.total_concentration
@@ -168,12 +182,18 @@ class Dirichlet(VectorDistribution):
     concentration, total_concentration = stored("concentration"), stored("total_concentration")
 
     def __init__(
-        self, concentration: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Dirichlet"
+        self,
+        concentration: Any,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "Dirichlet",
     ) -> None:
         self._take(dict(locals()), ["concentration"], concentration=concentration)
         with name_scope(self.name):
             if validate_args:
-                has_classes = checks.assert_less(1, last_size(self.concentration), message="needs 2 or more events")
+                has_classes = checks.assert_less(
+                    1, last_size(self.concentration), message="needs 2 or more events"
+                )
                 self._concentration = after([has_classes], self.concentration)
             self._total_concentration = math.reduce_sum(self.concentration, -1)
 

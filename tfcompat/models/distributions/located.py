@@ -61,7 +61,12 @@ class Normal(_Located):
     _lower_tail, _log_lower_tail = staticmethod(special.ndtr), staticmethod(special.log_ndtr)
 
     def __init__(
-        self, loc: Any, scale: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Normal"
+        self,
+        loc: Any,
+        scale: Any,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "Normal",
     ) -> None:
         self._take(dict(locals()), ["scale"], loc=loc, scale=scale)
 
@@ -92,7 +97,12 @@ class Laplace(_Located):
     _log_lower_tail = staticmethod(special.log_cdf_laplace)
 
     def __init__(
-        self, loc: Any, scale: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Laplace"
+        self,
+        loc: Any,
+        scale: Any,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "Laplace",
     ) -> None:
         self._take(dict(locals()), ["scale"], loc=loc, scale=scale)
 
@@ -115,7 +125,12 @@ class Laplace(_Located):
 
 class Logistic(_Located):
     def __init__(
-        self, loc: Any, scale: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Logistic"
+        self,
+        loc: Any,
+        scale: Any,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "Logistic",
     ) -> None:
         self._take(dict(locals()), ["scale"], loc=loc, scale=scale)
 
@@ -159,7 +174,10 @@ class StudentT(_Located):
         return (x - self.loc) / math.abs(self.scale)
 
     def _sample_n(self, n: Any, seed: Any = None) -> Any:
-        normal, df = random.random_normal(self._batches(n), dtype=self.dtype, seed=seed), self._over_batch(self.df)
+        normal, df = (
+            random.random_normal(self._batches(n), dtype=self.dtype, seed=seed),
+            self._over_batch(self.df),
+        )
         chi_squared = random.random_gamma([n], 0.5 * df, 0.5, self.dtype, gen_new_seed(seed, "student_t"))
         return normal * math.rsqrt(chi_squared / df) * self.scale + self.loc
 
@@ -211,7 +229,9 @@ class Uniform(ScalarDistribution):
         self._take(dict(locals()), low=low, high=high)
         if validate_args:
             with name_scope(self.name):
-                is_ordered = checks.assert_less(self.low, self.high, message="uniform not defined when low >= high.")
+                is_ordered = checks.assert_less(
+                    self.low, self.high, message="uniform not defined when low >= high."
+                )
                 self._low = after([is_ordered], self.low)
 
     def range(self, name: str = "range") -> Any:

@@ -59,7 +59,9 @@ class TriangularScale(DiagonalScale):
             return self.solve(rhs[..., None])[..., 0]
         # One matrix serves all the vectors, with no copy of it for each.
         columns = array.transpose(array.reshape(rhs, [-1, last_size(rhs)]))
-        solved = array.reshape(array.transpose(linalg.matrix_triangular_solve(self._lower, columns)), array.shape(rhs))
+        solved = array.reshape(
+            array.transpose(linalg.matrix_triangular_solve(self._lower, columns)), array.shape(rhs)
+        )
         solved.set_shape(rhs.shape)
         return solved
 
@@ -84,15 +86,23 @@ class _MultivariateNormal(VectorDistribution):
         self._start(arguments, diagonal.dtype, [self._center], name)
 
     def _sample_n(self, n: Any, seed: Any = None) -> Any:
-        noise = random.random_normal(array.concat([[n], array.shape(self._center)], 0), dtype=self.dtype, seed=seed)
+        noise = random.random_normal(
+            array.concat([[n], array.shape(self._center)], 0), dtype=self.dtype, seed=seed
+        )
         noise.set_shape(TensorShape([None]).concatenate(self._center.shape))
         return self.scale.matvec(noise) + self._center
 
     def _half_log_volume(self) -> Any:
-        return math.cast(last_size(self._center), self.dtype) * HALF_LOG_TWO_PI + self.scale.log_abs_determinant()
+        return (
+            math.cast(last_size(self._center), self.dtype) * HALF_LOG_TWO_PI
+            + self.scale.log_abs_determinant()
+        )
 
     def _log_prob(self, x: Any) -> Any:
-        return -0.5 * math.reduce_sum(math.square(self.scale.solvevec(x - self._center)), -1) - self._half_log_volume()
+        return (
+            -0.5 * math.reduce_sum(math.square(self.scale.solvevec(x - self._center)), -1)
+            - self._half_log_volume()
+        )
 
     def _entropy(self) -> Any:
         return self._half_log_volume() + 0.5 * math.reduce_sum(array.ones_like(self._center), -1)
@@ -127,7 +137,7 @@ def _unit_diagonal(loc: Any) -> Any:
 
 
 class MultivariateNormalDiag(_MultivariateNormal):
-    """The scale is `diag(scale_diag) + scale_identity_multiplier * I`, or the identity if neither is given."""
+    """The scale is `diag(scale_diag) + scale_identity_multiplier * I`, or with neither the identity."""
 
     def __init__(
         self,
@@ -181,7 +191,9 @@ class MultivariateNormalFullCovariance(MultivariateNormalTriL):
                 matrix = convert(covariance_matrix, name="covariance_matrix")
                 if validate_args:
                     mirror = array.matrix_transpose(matrix)
-                    matrix = after([checks.assert_near(matrix, mirror, message="Matrix was not symmetric")], matrix)
+                    matrix = after(
+                        [checks.assert_near(matrix, mirror, message="Matrix was not symmetric")], matrix
+                    )
                 factor = linalg.cholesky(matrix)
         super().__init__(loc, factor, validate_args, allow_nan_stats, scope)
         self._parameters = arguments

@@ -35,7 +35,9 @@ def whole_counts(x: Any, name: str = "embed_check_nonnegative_integer_form") -> 
         x = convert(x, name="x")
         assertions = [checks.assert_non_negative(x, message="counts must be non-negative")]
         if x.dtype.is_floating:
-            assertions.append(checks.assert_equal(x, math.floor(x), message="counts cannot contain fractions"))
+            assertions.append(
+                checks.assert_equal(x, math.floor(x), message="counts cannot contain fractions")
+            )
         return after(assertions, x)
 
 
@@ -128,7 +130,12 @@ class ScalarDistribution(Distribution):
         self._start(arguments, shape_checks.assert_same_float_dtype(parents), parents, scope)
 
     def _start(
-        self, arguments: dict[str, Any], dtype: Any, parents: list[Any], name: str, kind: Any = FULLY_REPARAMETERIZED
+        self,
+        arguments: dict[str, Any],
+        dtype: Any,
+        parents: list[Any],
+        name: str,
+        kind: Any = FULLY_REPARAMETERIZED,
     ) -> None:
         flags = arguments["validate_args"], arguments["allow_nan_stats"]
         Distribution.__init__(self, dtypes.as_dtype(dtype).base_dtype, kind, *flags, arguments, parents, name)
@@ -169,7 +176,9 @@ class VectorDistribution(ScalarDistribution):
         return array.shape(self._graph_parents[0])[-1:]
 
     def _as_samples(self, flat: Any, n: Any) -> Any:
-        return array.reshape(flat, array.concat([[n], self.batch_shape_tensor(), self.event_shape_tensor()], 0))
+        return array.reshape(
+            flat, array.concat([[n], self.batch_shape_tensor(), self.event_shape_tensor()], 0)
+        )
 
 
 def multinomial_covariance(probs: Any) -> Any:

@@ -54,7 +54,9 @@ def log_ndtr(x: Any, series_order: int = 3, name: str = "log_ndtr") -> Any:
         for term in range(series_order, 0, -1):
             series = 1.0 - series * (2.0 * term - 1.0) / squared
         tail = math.log(series / -left) - 0.5 * squared - HALF_LOG_TWO_PI
-        return array.where(x > high, -ndtr(-x), array.where(x > low, math.log(ndtr(math.maximum(x, low))), tail))
+        return array.where(
+            x > high, -ndtr(-x), array.where(x > low, math.log(ndtr(math.maximum(x, low))), tail)
+        )
 
 
 def log_cdf_laplace(x: Any, name: str = "log_cdf_laplace") -> Any:

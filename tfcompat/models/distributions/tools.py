@@ -41,10 +41,14 @@ def fill_triangular(x: Any, upper: bool = False, name: str | None = None) -> Any
         if isinstance(count, int):
             side = int((2 * count) ** 0.5)
             if side * (side + 1) != 2 * count:
-                raise ValueError(f"Input right-most shape ({count}) does not correspond to a triangular matrix.")
+                raise ValueError(
+                    f"Input right-most shape ({count}) does not correspond to a triangular matrix."
+                )
         else:
             side = math.cast(math.sqrt(math.cast(2 * count, dtypes.float64)), dtypes.int32)
-            x = after([checks.assert_equal(side * (side + 1), 2 * count, message="not a triangular number")], x)
+            x = after(
+                [checks.assert_equal(side * (side + 1), 2 * count, message="not a triangular number")], x
+            )
         square = _with_last_axes(array.gather(x, _spiral(count, side, upper), axis=-1), 1, [side, side])
         return array.matrix_band_part(square, *((0, -1) if upper else (-1, 0)))
 
@@ -63,10 +67,16 @@ def fill_triangular_inverse(x: Any, upper: bool = False, name: str | None = None
         return array.concat([flat[..., :side], (rest + array.reverse(rest, [-1]))[..., : count - side]], -1)
 
 
-def matrix_diag_transform(matrix: Any, transform: Callable[[Any], Any] | None = None, name: str | None = None) -> Any:
+def matrix_diag_transform(
+    matrix: Any, transform: Callable[[Any], Any] | None = None, name: str | None = None
+) -> Any:
     with name_scope(name, "matrix_diag_transform", [matrix]):
         matrix = convert(matrix, name="matrix")
-        return matrix if transform is None else array.matrix_set_diag(matrix, transform(array.matrix_diag_part(matrix)))
+        return (
+            matrix
+            if transform is None
+            else array.matrix_set_diag(matrix, transform(array.matrix_diag_part(matrix)))
+        )
 
 
 def softplus_inverse(x: Any, name: str | None = None) -> Any:
@@ -100,15 +110,21 @@ def percentile(
         else:
             axes, rank = constant_value(convert(axis)), x.shape.ndims
             if axes is None or rank is None:
-                raise ValueError("percentile needs an `axis`, and a rank of `x`, that are known when it is built.")
+                raise ValueError(
+                    "percentile needs an `axis`, and a rank of `x`, that are known when it is built."
+                )
             if not all(-rank <= each < rank for each in np.ravel(axes)):
                 raise ValueError(f"axis {axes} is not in [{-rank}, {rank})")
             reduced = sorted(set((np.ravel(axes) % rank).tolist()))
             moved = array.transpose(x, [n for n in range(rank) if n not in reduced] + reduced)
-            rows = _with_last_axes(moved, len(reduced), [math.reduce_prod(array.shape(moved)[-len(reduced) :])])
+            rows = _with_last_axes(
+                moved, len(reduced), [math.reduce_prod(array.shape(moved)[-len(reduced) :])]
+            )
             kept = [1 if n in reduced else array.shape(x)[n] for n in range(rank)]
         count = last_size(rows)
-        place = getattr(math, _ROUNDINGS[interpolation])(math.cast(count - 1, dtypes.float64) * (1.0 - q / 100.0))
+        place = getattr(math, _ROUNDINGS[interpolation])(
+            math.cast(count - 1, dtypes.float64) * (1.0 - q / 100.0)
+        )
         place = math.clip_by_value(math.cast(place, dtypes.int32), 0, count - 1)
         result = array.gather(nn.top_k(rows, count).values, place, axis=-1)
         return array.reshape(result, kept) if keep_dims else result

@@ -31,11 +31,19 @@ _IN_CONTRIB = [
     ("multivariate", f"{_CONTRIB}.mvn_full_covariance", "MultivariateNormalFullCovariance"),
     ("multivariate", f"{_CONTRIB}.mvn_tril", "MultivariateNormalTriL"),
     ("relaxed", f"{_CONTRIB}.relaxed_bernoulli", "RelaxedBernoulli"),
-    ("relaxed", f"{_CONTRIB}.relaxed_onehot_categorical", "ExpRelaxedOneHotCategorical RelaxedOneHotCategorical"),
+    (
+        "relaxed",
+        f"{_CONTRIB}.relaxed_onehot_categorical",
+        "ExpRelaxedOneHotCategorical RelaxedOneHotCategorical",
+    ),
     ("softened", f"{_CONTRIB}.mvn_diag", "MultivariateNormalDiagWithSoftplusScale"),
     ("softened", f"{_CORE}.normal", "NormalWithSoftplusScale"),
     ("tools", f"{_CONTRIB}.sample_stats", "percentile"),
-    ("tools", f"{_CORE}.util", "fill_triangular fill_triangular_inverse matrix_diag_transform softplus_inverse"),
+    (
+        "tools",
+        f"{_CORE}.util",
+        "fill_triangular fill_triangular_inverse matrix_diag_transform softplus_inverse",
+    ),
 ]
 for _ours, _home, _names in _IN_CORE:
     _paths = f"distributions contrib.distributions {_CORE}.distributions {_CORE}.{_home}"
@@ -44,7 +52,9 @@ for _ours, _home, _names in _IN_CONTRIB:
     export(f"models.distributions.{_ours}", _names, to=f"contrib.distributions {_home}", api=1)
 
 export("models.distributions.divergences", "cross_entropy", to=f"{_CORE}.kullback_leibler")
-export("models.distributions.special", "erfinv log_cdf_laplace log_ndtr ndtr ndtri", to=f"{_CORE}.special_math")
+export(
+    "models.distributions.special", "erfinv log_cdf_laplace log_ndtr ndtr ndtri", to=f"{_CORE}.special_math"
+)
 export("models.distributions.counts", "log_combinations", to=f"{_CORE}.util")
 export(
     "models.distributions.parameters",

@@ -82,7 +82,7 @@ def all_v2_summary_ops() -> list[Any] | None:
 
 
 def _value_now(value: Any, dtype: Any = None) -> Any:
-    """Reads a variable with the step's other reads. Left to the writing op, it would hold back the updates."""
+    """Reads a variable with the step's other reads. Read by the writing op, it would delay the updates."""
     tensor = convert(value, dtype)
     return raw.Snapshot(tensor) if tensor.is_alias else tensor
 
