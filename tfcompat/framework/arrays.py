@@ -13,6 +13,8 @@ from tfcompat.framework.text import as_bytes
 
 _NARROWER = {np.dtype(np.float64): dtypes.float32}
 _INT32 = np.iinfo(np.int32)
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_WIDE_FLOATS = (dtypes.float32, dtypes.float64)
 
 
 def string_array(value: Any) -> np.ndarray:
@@ -86,6 +88,10 @@ def _default_dtype(array: np.ndarray) -> DType:
 
 def to_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]:
     """A fresh array and its dtype. NumPy values are cast freely; Python values only without loss of kind."""
+    if (
+        type(value) is float and dtype is not None and dtype in _WIDE_FLOATS and abs(value) < _FLOAT32_MAX
+    ):  # The common operand.
+        return np.array(value, dtype.numpy), dtype
     if value is None:
         raise ValueError("None values not supported.")
     if isinstance(value, np.ndarray | np.generic) or hasattr(value, "__array__"):

@@ -59,14 +59,18 @@ class Body:
             "Const", [], "Const", after, value=np.asarray(value, dtype.numpy), dtype=dtype
         ).outputs[0]
 
-    def add_parameter(self, dtype: dtypes.DType, shape: Shape, content: Spec | None = None) -> Tensor:
-        (tensor,) = self.add("Placeholder", [], "Identity", dtype=dtype.base_dtype, shape=shape).outputs
+    def add_parameter(
+        self, dtype: dtypes.DType, shape: Shape, content: Spec | None = None, name: str = "Identity"
+    ) -> Tensor:
+        (tensor,) = self.add("Placeholder", [], name, dtype=dtype.base_dtype, shape=shape).outputs
         tensor.content = content
         self.parameters.append(tensor)
         return tensor
 
     def adopt(self, tensor: Tensor) -> Tensor:
         """The tensor that ops of this body use to get `tensor`'s value."""
+        if isinstance(tensor, EagerTensor) and (held := self.graph.hold(tensor)) is not None:
+            tensor = held
         if isinstance(tensor, EagerTensor):
             if tensor.dtype in (dtypes.resource, dtypes.variant):
                 return self.add("EagerValue", [], "captured", tensor=tensor, dtype=tensor.dtype).outputs[0]
@@ -120,17 +124,20 @@ class Body:
                 f"Cannot use '{element.name}' here because it is in {where}. Return it from there."
             )
 
-    def export(self, tensor: Tensor, owner: Operation | None = None) -> Tensor:
-        """Makes a tensor of this branch one more output of `owner`, absent when another branch ran."""
-        owner = owner or self.owner
-        assert owner is not None
-        branches = owner.attrs["branches"]
+    def save(self, tensor: Tensor) -> int:
+        """Makes a tensor of this branch or function one more result, and returns its position."""
         if tensor not in self._exported:
             self._exported[tensor] = len(self.results)
-            for branch in branches:
+            for branch in self.owner.attrs["branches"] if self.owner else [self]:
                 branch.results.append(tensor if branch is self else None)
+        return self._exported[tensor]
+
+    def export(self, tensor: Tensor, owner: Operation | None = None) -> Tensor:
+        """The output of `owner` that gives `tensor`, absent when another branch ran."""
+        owner, position = owner or self.owner, self.save(tensor)
+        assert owner is not None
         # A function has many callers, and each catches up when it needs to.
         for result in self.results[len(owner.outputs) :]:
             assert result is not None
             owner.add_output(result.dtype, result.sizes, result.content)
-        return owner.outputs[self._exported[tensor]]
+        return owner.outputs[position]

@@ -16,8 +16,8 @@ class Process:
     eager = False
     eager_seed: int | None = None
     graph: Any = None
-    # Runs one op at once; the runtime sets it.
-    execute: Callable[..., list[Any]]
+    # Makes, from an op's definition and attrs, what runs it at once on eager tensors; the runtime sets it.
+    prepare: Callable[..., Callable[..., list[Any]]]
     # Makes, from a store, what runs the functions of one dataset iterator; the runtime sets it.
     functions: Callable[[Any], Any]
 

@@ -15,7 +15,10 @@ from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.registry import OpDef
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.signatures import REQUIRED, Argument
-from tfcompat.framework.tensor import Tensor
+from tfcompat.framework.tensor import EagerTensor, Tensor
+
+_PREPARED_KEPT = 2048
+_prepared: dict[Any, Callable[..., list[Any]]] = {}
 
 
 def _type_error(op_def: OpDef, message: str) -> Exception:
@@ -118,17 +121,32 @@ def emit(op_type: str, /, *inputs: Any, name: str | None = None, **keywords: Any
 
     Returns the op if it has no output (None in eager mode), else one item per output argument.
     """
-    op_def = registry.lookup(op_type)
+    op_def, key = registry.lookup(op_type), None
+    is_eager = context.executing_eagerly()
+    if is_eager and op_def.has_one_output and op_def.is_reusable and len(inputs) == len(op_def.inputs):
+        # Eager tensors of the same dtypes, with the same attrs, need not be settled again.
+        key = (op_type, *[type(x) is EagerTensor and id(x.dtype) for x in inputs], *keywords.items())
+        try:
+            prepared = _prepared.get(key)
+        except TypeError:
+            key = prepared = None
+        if prepared is not None:
+            return prepared(inputs)[0]
     try:
         given = [*inputs, *[keywords.pop(argument.name) for argument in op_def.inputs[len(inputs) :]]]
-        attrs = {key: signatures.settle(op_def.attrs[key], v) for key, v in keywords.items() if v is not None}
+        attrs = {k: signatures.settle(op_def.attrs[k], v) for k, v in keywords.items() if v is not None}
     except KeyError as error:
         raise TypeError(f"'{op_type}' Op lacks an input or was given an unknown argument: {error}") from None
     op = None
-    if context.executing_eagerly():
+    if is_eager:
         flat = _inputs(op_def, given, attrs)
         _complete(op_def, attrs)
-        outputs = context.process.execute(op_def, flat, attrs)
+        prepared = context.process.prepare(op_def, attrs)
+        if key is not None and all(type(x) is EagerTensor for x in inputs):
+            if len(_prepared) >= _PREPARED_KEPT:
+                _prepared.clear()
+            _prepared[key] = prepared
+        outputs = prepared(flat)
     else:
         members = [
             item for value in given for item in (value if isinstance(value, list | tuple) else [value])

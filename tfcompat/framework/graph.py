@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from tfcompat.framework import context, devices, registry
+from tfcompat.framework import context, devices, recording, registry
 from tfcompat.framework.body import Body
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
@@ -90,7 +90,13 @@ class Graph:
             self._nodes_by_name[name] = op
         for tensor in op.inputs:
             tensor._consumers.append(op)
+        if context.local.tapes:
+            recording.record(op)
         return op
+
+    def hold(self, tensor: Any) -> Tensor | None:
+        """The parameter that stands for an eager tensor, if this graph takes those as parameters."""
+        return None
 
     def _place(self, op: Operation) -> None:
         colocated, rules = self.scopes.colocated, self.scopes.devices
@@ -368,6 +374,9 @@ class FuncGraph(Graph):
         self.name, self.outer_graph = name, get_default_graph()
         self.body.kind, self.body.parent = "function", self.outer_graph.scopes.body
         self.seed, self._collections = self.outer_graph.seed, self.outer_graph._collections
+
+    def hold(self, tensor: Any) -> Tensor | None:
+        return self.outer_graph.hold(tensor)
 
 
 def get_default_graph() -> Graph:

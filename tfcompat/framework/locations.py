@@ -22,11 +22,15 @@ class Location(NamedTuple):
         return f"\n  {verb} at {self.file}:{self.line}, in {self.function}" + (source and f"\n    {source}")
 
 
+REWRITTEN: dict[tuple[str, int], Location] = {}  # Where each line that AutoGraph wrote came from.
+
+
 def user_location() -> Location:
     frame: FrameType = sys._getframe(1)
     while frame.f_back is not None and frame.f_code.co_filename.startswith(_NOT_THE_USERS):
         frame = frame.f_back
-    return Location(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)
+    place = frame.f_code.co_filename, frame.f_lineno
+    return REWRITTEN.get(place) or Location(*place, frame.f_code.co_name)
 
 
 def unsupported(what: str) -> NotImplementedError:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes, specs
+from tfcompat.framework import context, dtypes, specs
 from tfcompat.framework.conversion import constant, convert, first_tensor
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.shapes import Dimension
 from tfcompat.framework.static_values import constant_value
-from tfcompat.framework.tensor import Tensor
+from tfcompat.framework.tensor import EagerTensor, Tensor
 
 Binary = Callable[[Any, Any, str | None], Any]
 _TRUE_DIVISION_DTYPES = {1: dtypes.float32, 2: dtypes.float32, 4: dtypes.float64, 8: dtypes.float64}
@@ -83,6 +83,9 @@ _COMPARISONS = {"lt": "Less", "le": "LessEqual", "gt": "Greater", "ge": "Greater
 
 def _binary_methods(name: str, build: Binary) -> dict[str, Any]:
     def forward(x: Any, y: Any) -> Any:
+        if type(x) is EagerTensor and type(y) in (EagerTensor, float) and context.executing_eagerly():
+            if type(y) is EagerTensor or x.dtype.is_floating:  # Nothing to name, and nothing can refuse.
+                return build(x, y if type(y) is EagerTensor else convert(y, x.dtype), None)
         if hasattr(y, "dense_shape") and hasattr(type(y), f"__r{name}__"):
             return NotImplemented  # A sparse tensor has its own rules.
         x = convert(x)

@@ -48,6 +48,10 @@ class OpDef:
     def __post_init__(self) -> None:
         self.kernel_attrs, self.shape_attrs = wanted_attrs(self.kernel), wanted_attrs(self.shape)
         self.has_one_output = len(self.outputs) == 1 and not self.outputs[0].is_list
+        # Whether calls may share one prepared op, which would keep these attrs alive.
+        self.is_reusable = not any(
+            attr.kind in ("object", "tensor") or attr.name == "shared_name" for attr in self.attrs.values()
+        )
         self.has_list_input = any(argument.is_list for argument in self.inputs)
 
     @property

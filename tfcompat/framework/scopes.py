@@ -127,11 +127,11 @@ def init_scope() -> Iterator[None]:
     scope, (graph, eager) = get_name_scope(), _outside_functions()
     with contextlib.ExitStack() as stack:
         stack.enter_context(context.pushed(context.local.tapes, None))
+        if graph is not get_default_graph():
+            stack.enter_context(graph.as_default())
         if eager:
             stack.enter_context(context.eager_mode())
         else:
-            if graph is not get_default_graph():
-                stack.enter_context(graph.as_default())
             stack.enter_context(graph.control_dependencies(None))
         stack.enter_context(name_scope(scope and f"{scope}/"))
         yield

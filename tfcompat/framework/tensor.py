@@ -10,6 +10,7 @@ import numpy as np
 
 from tfcompat.framework import context, dtypes, specs
 from tfcompat.framework.dtypes import DType
+from tfcompat.framework.errors import OperatorNotAllowedInGraphError
 from tfcompat.framework.shapes import TensorShape, as_shape
 from tfcompat.framework.specs import Shape, Spec
 
@@ -88,13 +89,15 @@ class Tensor(TensorLike):
         return self
 
     def __bool__(self) -> bool:
-        raise TypeError(
+        raise OperatorNotAllowedInGraphError(
             f"Using a `tf.Tensor` as a Python `bool` is not allowed: {self.name} has no value yet."
             " Use `if t is not None`, or tf.cond."
         )
 
     def __iter__(self) -> Iterator[Tensor]:
-        raise TypeError("Tensor objects are only iterable when eager execution is enabled. Use tf.unstack.")
+        raise OperatorNotAllowedInGraphError(
+            "Tensor objects are only iterable when eager execution is enabled. Use tf.unstack."
+        )
 
     def __len__(self) -> int:
         raise TypeError(f"len is not well defined for symbolic Tensors ({self.name}). Use `x.shape`.")
@@ -173,11 +176,14 @@ class EagerTensor(Tensor):
         return (self.__getitem__(index) for index in range(len(self)))
 
     def __str__(self) -> str:
-        return f"tf.Tensor({self.value}, shape={self.shape}, dtype={self.dtype.name})"
+        text = str(self.value)
+        text = f"\n{text}" if "\n" in text else text
+        return f"tf.Tensor({text}, shape={self.shape}, dtype={self.dtype.name})"
 
     def __repr__(self) -> str:
         value = self.numpy() if isinstance(self.value, np.ndarray) else self.value
         text = repr(value) if self.sizes else str(value)
+        text = f"\n{text}" if "\n" in text else text
         return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}, numpy={text}>"
 
 

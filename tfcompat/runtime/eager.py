@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import context, dtypes
+from tfcompat.framework import context, recording
 from tfcompat.framework.locations import Location, user_location
 from tfcompat.framework.registry import OpDef
 from tfcompat.framework.specs import Spec
 from tfcompat.framework.tensor import EagerTensor
+from tfcompat.ops.kernel_gradient import static_positions
 from tfcompat.runtime.host import HostCall
-from tfcompat.runtime.steps import Step, as_numpy
+from tfcompat.runtime.steps import Step
 from tfcompat.runtime.store import Run, Store
 
 store = Store()
@@ -42,40 +43,57 @@ class _Op:
         return None
 
 
-def _new_step(op_def: OpDef, attrs: tuple[tuple[str, Any], ...]) -> Step:
-    op = _Op(op_def, dict(attrs))
-    return Step(op, (), [None] * len(op.output_dtypes))
+class Prepared:
+    """An op with settled attrs, ready to be called on eager tensors again and again."""
 
+    def __init__(self, op_def: OpDef, attrs: tuple[tuple[str, Any], ...]) -> None:
+        if op_def.name == "Placeholder":
+            raise RuntimeError("tf.placeholder() is not compatible with eager execution.")
+        self._op = op = _Op(op_def, dict(attrs))
+        self._step = Step(op, (), [None] * len(op.output_dtypes))
+        self._after = _AFTER.get(op.type)
 
-_cached_step = functools.lru_cache(maxsize=2048)(_new_step)
-
-
-def execute(op_def: OpDef, inputs: list[Any], attrs: dict[str, Any]) -> list[EagerTensor]:
-    for tensor in inputs:
-        if not isinstance(tensor, EagerTensor):
+    def __call__(self, inputs: Sequence[Any]) -> list[EagerTensor]:
+        op, step = self._op, self._step
+        try:
+            values = [tensor.value for tensor in inputs]
+        except AttributeError:
+            stray = next(tensor for tensor in inputs if not isinstance(tensor, EagerTensor))
             raise TypeError(
-                f"{op_def.name} is running eagerly, but was given the graph tensor {tensor.name}."
-            )
-    if op_def.name == "Placeholder":
-        raise RuntimeError("tf.placeholder() is not compatible with eager execution.")
-    cacheable = all(attr.kind not in ("object", "tensor") for attr in op_def.attrs.values())
-    step = (_cached_step if cacheable else _new_step)(op_def, tuple(attrs.items()))
-    if op_def.on == "jax" and step.alone is None:
-        step.op.inputs = inputs  # Which inputs are static may depend on them.
-    with np.errstate(all="ignore"):
-        results = HostCall(Run(store)).evaluate(step, [tensor.value for tensor in inputs])
-    assert results is not None
-    outputs = [
-        EagerTensor(as_numpy(r, n), d)
-        for r, n, d in zip(results, step.dtypes, step.op.output_dtypes, strict=True)
-    ]
-    if op_def.name == "VarHandleOp":
-        outputs[0].content = Spec(attrs["dtype"], attrs["shape"])
-    elif op_def.name == "Identity" and outputs[0].dtype is dtypes.resource:
-        outputs[0].content = inputs[0].content
-    elif op_def.name == "DestroyResourceOp":
-        store.cells.pop(inputs[0].value.key, None)
-    return outputs
+                f"{op.type} is running eagerly, but was given {stray!r}, which is out of scope:"
+                " it belongs to a graph, such as that of a tf.function."
+            ) from None
+        if op.op_def.on == "jax" and step.alone is None:
+            op.inputs = inputs  # Which inputs are static may depend on them.
+            step.static, op.inputs = static_positions(op), ()
+        with np.errstate(all="ignore"):
+            results: Any = HostCall(Run(store)).evaluate(step, values)
+        outputs = list(map(EagerTensor, results, op.output_dtypes))
+        if self._after:
+            self._after(op.attrs, inputs, outputs)
+        if context.local.tapes:
+            recording.record(recording.Recorded(op.op_def, op.attrs, inputs, outputs))
+        return outputs
 
 
-context.process.execute = execute
+def _describe_variable(attrs: dict[str, Any], inputs: Any, outputs: Any) -> None:
+    outputs[0].content = Spec(attrs["dtype"], attrs["shape"])
+
+
+def _keep_content(attrs: dict[str, Any], inputs: Any, outputs: Any) -> None:
+    outputs[0].content = inputs[0].content
+
+
+def _drop_cell(attrs: dict[str, Any], inputs: Any, outputs: Any) -> None:
+    store.cells.pop(inputs[0].value.key, None)
+
+
+_AFTER = {"VarHandleOp": _describe_variable, "Identity": _keep_content, "DestroyResourceOp": _drop_cell}
+_cached = functools.lru_cache(maxsize=2048)(Prepared)
+
+
+def prepare(op_def: OpDef, attrs: dict[str, Any]) -> Prepared:
+    return (_cached if op_def.is_reusable else Prepared)(op_def, tuple(attrs.items()))
+
+
+context.process.prepare = prepare

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from tfcompat.framework.graph import Graph
+from tfcompat.framework.body import Body
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
 from tfcompat.runtime.branches import Branches
@@ -15,7 +15,7 @@ from tfcompat.runtime.pruning import Pruned, prune
 
 
 def plan_steps(
-    graph: Graph,
+    body: Body,
     results: Sequence[Tensor],
     targets: Sequence[Operation],
     given: Collection[Any],
@@ -30,4 +30,4 @@ def plan_steps(
             bodies.host_reason = "the run has a timeout"
         return bodies
 
-    return prune(graph.body, results, targets, given, plan_bodies)
+    return prune(body, results, targets, given, plan_bodies)

@@ -142,6 +142,8 @@ class CompiledSegment(Segment):
                     break
             if isinstance(entry, Program):
                 return entry.run_in(run, values)
+            if self._start_cells(run):
+                continue
             if key in self.cache or not self._is_due(key):
                 return self._interpret(key, run, values)
             self._build(key, values, named)
@@ -163,13 +165,18 @@ class CompiledSegment(Segment):
 
     def _find_cells(self, run: Run, named: list[Hashable]) -> list[Cell]:
         cells = [run.cell(key) for key in self._all_keys(named)]
-        with run.store.lock:
-            for key, op in self._owners.items():
-                if op.op_def.initial is not None and run.cell(key).kind is None:
-                    run.cell(key).set(op.op_def.initial(op))
         if not named and not self._has_temporaries:
             self._cells = cells
         return cells
+
+    def _start_cells(self, run: Run) -> bool:
+        """Gives each empty cell that has one, such as a random counter, its first value."""
+        with run.store.lock:
+            empty = [(run.cell(key), op) for key, op in self._owners.items() if op.op_def.initial]
+            empty = [(cell, op) for cell, op in empty if cell.kind is None]
+            for cell, op in empty:
+                cell.set(op.op_def.initial(op))
+        return bool(empty)
 
     def _is_due(self, key: Hashable) -> bool:
         if policy.compile_mode == "always":

@@ -101,7 +101,7 @@ class BaseSession(SessionInterface):
         request = Request(self._graph, fetches, keys)
         plan = (frozenset(request.results), frozenset(request.targets), frozenset(request.fed), *key[2:])
         if (program := self._programs.get(plan)) is None:
-            pruned = plan_steps(self._graph, request.results, request.targets, set(request.fed), timed)
+            pruned = plan_steps(self._graph.body, request.results, request.targets, set(request.fed), timed)
             placement.check_placement((step.op for step in every_step(pruned.steps)), self._config)
             program = _remember(self._programs, plan, Program(pruned.steps, pruned.sources, pruned.results))
         request.program = program

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from typing import Any
 
 from tfcompat.builders.gradients.api import source_of
-from tfcompat.framework import context, nest
+from tfcompat.framework import context, nest, recording, scopes
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.graph_keys import GraphKeys
+from tfcompat.framework.registry import lookup
 
 
 class _VariableWatcher:
@@ -20,7 +21,11 @@ class _VariableWatcher:
         self.variables: dict[int, Any] = {}
 
     def watch_variable(self, variable: Any) -> None:
-        self.variables[id(variable)] = variable
+        if variable.trainable:
+            self.variables[id(variable.handle)] = variable
+
+    def record(self, node: Any) -> None:
+        pass
 
 
 def _variable_count() -> int:
@@ -28,13 +33,13 @@ def _variable_count() -> int:
 
 
 def _call(f: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if kwargs:
+    if kwargs and not scopes.executing_eagerly_outside_functions():
         raise ValueError(
             "The custom_gradient decorator currently supports keywords arguments only when eager."
         )
     inputs, before = [convert(arg) for arg in args], _variable_count()
     with context.pushed(context.local.tapes, _VariableWatcher()) as watcher:
-        result, grad_fn = f(*inputs)
+        result, grad_fn = f(*inputs, **kwargs)
     for made in get_default_graph().get_collection_ref(GraphKeys.GLOBAL_VARIABLES)[before:]:
         if not hasattr(made, "_handle"):
             raise TypeError(
@@ -60,15 +65,21 @@ def _call(f: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) 
         return [*[None] * len(outputs), *(nest.flatten(input_grads) if inputs else []), *variable_grads]
 
     rule.takes_slices = True  # type: ignore[attr-defined]
-    passed = raw.IdentityN([*outputs, *inputs, *map(source_of, variables)])
-    passed[0].op.attrs["_gradient_rule"] = rule
+    sources = [*outputs, *inputs, *map(source_of, variables)]
+    if context.executing_eagerly():
+        with recording.stop_recording():
+            passed = raw.IdentityN(sources)
+        recording.record(recording.Recorded(lookup("IdentityN"), {"_gradient_rule": rule}, sources, passed))
+    else:
+        passed = raw.IdentityN(sources)
+        passed[0].op.attrs["_gradient_rule"] = rule
     return nest.pack_sequence_as(result, passed[: len(outputs)])
 
 
 def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(f)
     def decorated(*args: Any, **kwargs: Any) -> Any:
-        return f(*args, **kwargs)[0] if context.executing_eagerly() else _call(f, args, kwargs)
+        return _call(f, args, kwargs)
 
     return decorated
 

@@ -58,13 +58,11 @@ def downstream(order: Sequence[Operation], xs: Iterable[Tensor]) -> set[Tensor]:
     return reached
 
 
-def _refuse_paths_through_loop_variables(
-    order: Sequence[Operation], reached: set[Tensor], xs: Sequence[Tensor], within: Body | None
-) -> None:
+def _refuse_paths_through_loop_variables(order: Sequence[Operation], xs: Sequence[Tensor]) -> None:
     """Inside a loop, a gradient cannot go back through earlier iterations to the initial value."""
-    for op in order if within is None else ():
+    for op in order:
         start = op.body.initial_values.get(op.outputs[0]) if op.type == "Placeholder" else None
-        if start is not None and op.outputs[0] not in reached and is_differentiable(start):
+        if start is not None and op.outputs[0] not in xs and is_differentiable(start):
             earlier = upstream([start])
             for x in xs:
                 if x.op in earlier and start in downstream(earlier, [x]):
@@ -122,8 +120,16 @@ def backpropagate(
 ) -> list[list[Any]]:
     """The parts of each x's gradient, given those of some outputs. Only ops of `within` are crossed."""
     order = upstream([y for y, _ in seeds], within, stops)
+    if within is None:
+        _refuse_paths_through_loop_variables(order, xs)
+    return propagate(order, seeds, xs, colocate)
+
+
+def propagate(
+    order: Sequence[Any], seeds: Sequence[tuple[Tensor, Any]], xs: Sequence[Tensor], colocate: bool = False
+) -> list[list[Any]]:
+    """Applies the rules of these ops, last to first. They may be a tape's record of eager ops."""
     reached = downstream(order, xs)
-    _refuse_paths_through_loop_variables(order, reached, xs, within)
     parts: dict[Tensor, list[Any]] = {}
     for y, grad in seeds:
         parts.setdefault(y, []).append(grad)

@@ -7,6 +7,7 @@ from typing import Any
 
 from tfcompat.framework import context
 from tfcompat.framework.graph import get_default_graph
+from tfcompat.framework.operation import Operation
 from tfcompat.ops.random.philox import CONTAINER
 from tfcompat.runtime.eager import store
 
@@ -19,7 +20,8 @@ def _restart_eager_streams() -> None:
     with store.lock:
         for key in list(store.cells):
             if isinstance(key, tuple) and key[0] == CONTAINER:
-                del store.cells[key]
+                # A compiled function holds on to its ops' cells; those of single eager ops can go.
+                (store.cells[key] if isinstance(key[1], Operation) else store.cells.pop(key)).set(None)
 
 
 def set_random_seed(seed: Any) -> None:
@@ -39,6 +41,8 @@ def get_seed(op_seed: Any) -> tuple[Any, Any]:
         if op_seed is None:
             return None, None
         global_seed = DEFAULT_GRAPH_SEED
+    elif op_seed is None and not eager and hasattr(graph := get_default_graph(), "seeds_given"):
+        op_seed, graph.seeds_given = graph.seeds_given, graph.seeds_given + 1  # As tf.function counts.
     elif op_seed is None:
         graph = get_default_graph()  # TensorFlow has a node for each tensor that a function captures.
         op_seed = _eager_op_seeds.randint(0, _LARGEST) if eager else graph.version + len(graph.body.captured)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfcompat.builders.state import options
 from tfcompat.builders.state.options import VariableAggregation, VariableSynchronization
-from tfcompat.framework import context, operators, protos
+from tfcompat.framework import context, equality, operators, protos
 from tfcompat.framework.conversion import convert, register_tensor_conversion_function
 from tfcompat.framework.emit import raw
 from tfcompat.framework.graph import get_default_graph
@@ -71,22 +71,6 @@ class VariableMetaclass(abc.ABCMeta):
         if cls is Variable:
             return _create_v2(*args, **kwargs)
         return super().__call__(*args, **kwargs)
-
-
-class Reference:
-    """Stands for a variable in a set or as a key, whatever `==` means for variables."""
-
-    def __init__(self, wrapped: Any) -> None:
-        self._wrapped = wrapped
-
-    def deref(self) -> Any:
-        return self._wrapped
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Reference) and self._wrapped is other._wrapped
-
-    def __hash__(self) -> int:
-        return id(self._wrapped)
 
 
 def _row_scatter(kind: str) -> Callable[..., Any]:
@@ -196,11 +180,6 @@ class Variable(TensorLike, Trackable, metaclass=VariableMetaclass):
 
     def _dense_var_to_tensor(self, dtype: Any = None, name: str | None = None, as_ref: bool = False) -> Any:
         return self.value()
-
-    def experimental_ref(self) -> Reference:
-        return Reference(self)
-
-    ref = experimental_ref
 
     def __iter__(self) -> Iterator[Any]:
         if not context.executing_eagerly():
@@ -352,3 +331,4 @@ for _name, _method in operators.METHODS.items():
 register_tensor_conversion_function(
     Variable, lambda value, **arguments: value._dense_var_to_tensor(**arguments), priority=101
 )
+equality.follow_tensor_equality(Variable)

@@ -10,7 +10,7 @@ import numpy as np
 
 from tfcompat.builders.state import initial_values, options
 from tfcompat.builders.state.base import VariableV1
-from tfcompat.framework import context, dtypes, scopes
+from tfcompat.framework import context, dtypes, recording, scopes
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.graph import get_default_graph
@@ -23,11 +23,8 @@ _serial_numbers = itertools.count()
 
 
 def variable_accessed(variable: Any) -> None:
-    """Tells the open tapes that a trainable variable is being used. None in the stack hides those below."""
-    if variable.trainable:
-        for tape in reversed(context.local.tapes):
-            if tape is None:
-                break
+    if context.local.tapes:
+        for tape in recording.open_tapes():
             tape.watch_variable(variable)
 
 
