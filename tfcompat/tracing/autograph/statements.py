@@ -315,7 +315,7 @@ def for_stmt(
 def _python_flag(flag: Any) -> Any:
     if is_symbolic(flag):
         raise NotImplementedError(
-            "A `break` or `return` that depends on a tensor needs a loop over a tensor or tf.range."
+            "A `break` or `return` that depends on a tensor needs a loop over a tensor."
         )
     return flag
 
