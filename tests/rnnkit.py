@@ -33,7 +33,7 @@ def observe(results, gradients=True):
         layout = []
         for variable, start in zip(weights, sess.run(weights)):
             constant = float(start.flat[0]) if start.min() == start.max() else "random"
-            layout.append("%s %s %s" % (variable.name, list(start.shape), constant))
+            layout.append(f"{variable.name} {list(start.shape)} {constant}")
             phase = zlib.crc32(variable.name.encode()) % 7
             variable.load(0.6 * wave(*start.shape, phase=phase + 0.5), sess)
         values, digests = sess.run((flat, digests), dict(tf.get_collection("feeds")))

@@ -71,22 +71,23 @@ def _dynamic_rnn_loop(
     longest = None if sequence_length is None else math.maximum(math.reduce_max(sequence_length), 1)
     step = steps.stepper(cell)
 
-    def goes_on(time: Any, *_: Any) -> Any:
+    def goes_on(spare: Any, time: Any, *_: Any) -> Any:
         # The bound that follows from shapes stands alone, so that the loop and its gradient compile.
         return time < count if longest is None else math.logical_and(time < count, time < longest)
 
-    def advance(time: Any, sinks: Any, state: Any) -> Any:
+    def advance(spare: Any, time: Any, sinks: Any, state: Any) -> Any:
         output, following = step(nest.pack_sequence_as(inputs, [x.read(time) for x in sources]), state)
         if sequence_length is not None:
             ended = time >= sequence_length
             output, following = steps.zero_ended(ended, output), steps.hold_ended(ended, state, following)
         written = [sink.write(time, x) for sink, x in zip(sinks, nest.flatten(output), strict=True)]
-        return time + 1, written, following
+        return spare, time + 1, written, following
 
-    _, sinks, state = control.while_loop(
+    # The spare variable gives the state the names that programs look it up by: "while/Exit_3" and on.
+    _, _, sinks, state = control.while_loop(
         goes_on,
         advance,
-        (constant(0, name="time"), sinks, state),
+        (0, constant(0, name="time"), sinks, state),
         None,
         parallel_iterations,
         True,

@@ -91,7 +91,7 @@ class _CudnnRNN(Layer):
     def _new_cell(self) -> Any:
         raise NotImplementedError
 
-    def _start(self, name: str, shape: list[int], dtype: Any) -> Any:
+    def _start(self, name: str, shape: list[Any], dtype: Any) -> Any:
         """cuDNN initializes each gate's matrices apart, and two biases whose sum is in the checkpoint."""
         units = self.num_units
         gates, is_projection = range(shape[-1] // units), "_projection/" in name

@@ -294,7 +294,8 @@ class PhasedLSTMCell(LSTMSized, RNNCell):
         self._period_range = period_init_min, period_init_max
 
     def _draw_periods(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Any:
-        return math.exp(random.random_uniform(shape, *map(math.log, self._period_range), dtype))
+        low, high = map(math.log, self._period_range)
+        return math.exp(random.random_uniform(shape, low, high, dtype))
 
     def _openness(self, time: Any) -> Any:
         shape = [self._num_units]

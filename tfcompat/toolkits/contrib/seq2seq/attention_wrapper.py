@@ -21,7 +21,6 @@ from tfcompat.models.rnn.base import (
 )
 from tfcompat.toolkits.contrib.seq2seq.attention import AttentionMechanism
 
-_FIELDS = "cell_state attention time alignments alignment_history attention_state"
 _BATCH_MISMATCH = (
     "Non-matching batch sizes between the memory (encoder output) and {}. With a BeamSearchDecoder, tile the"
     " memory and the initial state with tile_batch, and give zero_state batch_size * beam_width."
@@ -41,7 +40,11 @@ def _shaped_like(old: Any, new: Any) -> Any:
     return result
 
 
-class AttentionWrapperState(collections.namedtuple("AttentionWrapperState", _FIELDS)):  # type: ignore[misc]
+class AttentionWrapperState(
+    collections.namedtuple(
+        "AttentionWrapperState", "cell_state attention time alignments alignment_history attention_state"
+    )
+):
     def clone(self, **kwargs: Any) -> Any:
         """A copy with some fields replaced, by tensors of the same shapes."""
         return nest.map_structure(_shaped_like, self, self._replace(**kwargs))

@@ -277,8 +277,8 @@ def embedding_attention_seq2seq(
     initial_state_attention: bool = False,
 ) -> Any:
     def decode(feeds: bool, update: bool) -> Any:
-        sizes = num_decoder_symbols, embedding_size, num_heads, None
-        options = output_projection, feeds, update, None, None, initial_state_attention
+        sizes: Any = num_decoder_symbols, embedding_size, num_heads, None
+        options: Any = output_projection, feeds, update, None, None, initial_state_attention
         return embedding_attention_decoder(decoder_inputs, summary, memory, cell, *sizes, *options)
 
     with variables.variable_scope(scope or "embedding_attention_seq2seq", dtype=dtype) as opened:
