@@ -1,0 +1,1 @@
+"""Ops on strings and whole files. They run on the host."""
