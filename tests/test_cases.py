@@ -22,6 +22,13 @@ KNOWN_DIFFERENCES = {
     ),
 }
 
+# Long tables of models made of ops that other cases compile. Compiling these too would take minutes.
+NOT_COMPILED = {
+    "rnn_cells": {"case_wrappers", "case_lstm_variants", "case_other_cells", "case_cells_with_other_inputs"},
+    "rnn_loops": {"case_static", "case_fused"},
+    "rnn_seq2seq": {"case_attention", "case_legacy"},
+}
+
 
 def marks(name):
     return (
@@ -71,6 +78,8 @@ def difference(got, want, tolerance, where="result", default=DEFAULT_TOLERANCE):
 @pytest.mark.parametrize("compile_mode", ["always", "never"])
 @pytest.mark.parametrize(("path", "name"), all_cases())
 def test_case(path, name, compile_mode, tmp_path, monkeypatch):
+    if compile_mode == "always" and name in NOT_COMPILED.get(path.stem, ()):
+        pytest.skip("runs on the host only, to save time")
     cases, expected = load(path)
     assert name in expected, "nothing is recorded; see docs/testing.md"
     case = getattr(cases, name)
