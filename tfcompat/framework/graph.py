@@ -37,6 +37,7 @@ class _Scopes(threading.local):
 
 class Graph:
     building_function = False
+    _building_function = property(lambda self: self.building_function)
 
     def __init__(self) -> None:
         self.body = Body(self, None, "graph")

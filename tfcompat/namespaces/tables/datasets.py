@@ -21,7 +21,8 @@ def _versioned(module: str, name: str, to: str, home: str, ours: str = "") -> No
     v1, v2 = (f"{ours}_v1", f"{ours}_v2") if ours else (f"{name}V1", f"{name}V2")
     _ours(module, f"{name}={v1}", to, api=1)
     _ours(module, f"{name}={v2}", to.split()[0], api=2)
-    _ours(module, f"{name}={v1} {name}V1={v1} {name}V2={v2}", home)
+    one, two = ("_v1", "_v2") if name.islower() else ("V1", "V2")
+    _ours(module, f"{name}={v1} {name}{one}={v1} {name}{two}={v2}", home)
 
 
 _ours("dataset", "Dataset=DatasetV2", "data", api=2)
@@ -114,3 +115,23 @@ _versioned(
 _versioned(
     "sampling", "RandomDataset", f"{_EXPERIMENTAL} contrib.data", "python.data.experimental.ops.random_ops"
 )
+_READERS = f"{_EXPERIMENTAL} contrib.data contrib.data.python.ops.readers", "python.data.experimental.ops.readers"
+_versioned("tables", "CsvDataset", *_READERS)
+_versioned("tables", "SqlDataset", *_READERS)
+_versioned("recipes", "make_csv_dataset", *_READERS, "make_csv_dataset")
+
+_ours("subclasses", "DatasetSource UnaryDataset UnaryUnchangedStructureDataset MapDataset ParallelMapDataset", _DATASET_OPS)
+_ours("buffering", "remote_call", "python.ops.functional_ops")
+_ours(
+    "buffering",
+    "function_buffering_resource function_buffering_resource_get_next function_buffering_resource_reset",
+    "python.data.experimental.ops.prefetching_ops contrib.data.python.ops.prefetching_ops",
+    api=1,
+)
+for _home, _names in {
+    "batching": "batch_and_drop_remainder padded_batch_and_drop_remainder assert_element_shape",
+    "get_single_element": "reduce_dataset",
+    "interleave_ops": "sloppy_interleave",
+    "sliding": "sliding_window_batch",
+}.items():
+    export("toolkits.contrib.data", _names, to=f"contrib.data contrib.data.python.ops.{_home}", api=1)

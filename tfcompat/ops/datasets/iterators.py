@@ -36,6 +36,7 @@ class IteratorResource:
     def __init__(self, k: Call) -> None:
         self.types, self.shapes = k.op.attrs["output_types"], k.op.attrs["output_shapes"]
         self.functions = context.process.functions(k.run.store)
+        self.dataset: Dataset | None = None
         self.cursor: Cursor | None = None
         self.busy = threading.RLock()
         if k.run.session is not None:  # The threads keep the store alive, but not a session that was dropped.
@@ -50,10 +51,10 @@ class IteratorResource:
         finally:
             self.busy.release()
 
-    def restart(self, k: Call, dataset: Dataset) -> None:
+    def restart(self, dataset: Dataset) -> None:
         self.close()
         self.functions.restart()
-        self.cursor = dataset.open(Place({}))
+        self.dataset, self.cursor = dataset, dataset.open(Place({}))
 
     def next(self, k: Call) -> Element | None:
         with self.held(k) as run:
@@ -154,6 +155,22 @@ def _one_shot(k: Call, *, dataset_factory: Any) -> Handle:
     return Handle(k.own.key)
 
 
+@op("StartedIterator", "dataset: variant -> handle: resource", _NAMED, shape=specs.scalar, on="host", cell=_key)
+def _started(k: Call, dataset: Any) -> Handle:
+    """An iterator over the dataset that it gets at its first run."""
+    resource = _own_resource(k)
+    if resource is not None and resource.dataset is None:
+        resource.restart(as_dataset(k.op, dataset))
+    return Handle(k.own.key)
+
+
+@op("RestartIterator", "iterator: resource ->", **_ON_HOST)
+def _restart(k: Call, handle: Handle) -> None:
+    resource = find(k, handle)
+    if resource.dataset is not None:
+        resource.restart(resource.dataset)
+
+
 @op("AnonymousIterator", "-> handle: resource", STRUCTURE, shape=specs.scalar, **_ON_HOST)
 def _anonymous_iterator(k: Call) -> Handle:
     handle = Handle(("", f"_AnonymousIterator{next(_anonymous)}"))
@@ -167,7 +184,7 @@ def _make_iterator(k: Call, dataset: Any, handle: Handle) -> None:
     attrs = dataset.op.attrs
     types = attrs.get("output_types") or attrs.get("Toutput_types")
     check_structure(k, resource.types, resource.shapes, types, attrs.get("output_shapes", ()))
-    resource.restart(k, dataset)
+    resource.restart(dataset)
 
 
 def _component_shapes(*_: Any, output_shapes: Any) -> Any:

@@ -293,8 +293,11 @@ class DatasetV2(CompositeTensor):
         )
 
     def map(self, map_func: Callable[..., Any], num_parallel_calls: Any = None) -> Any:
+        return self._map(map_func, num_parallel_calls, preserve_cardinality=not self._is_v1)
+
+    def _map(self, map_func: Callable[..., Any], num_parallel_calls: Any, **attrs: Any) -> Any:
         function = self._function(map_func, "Dataset.map")
-        keywords = {"f": function, "spec": function.output_spec, "preserve_cardinality": not self._is_v1}
+        keywords = {"f": function, "spec": function.output_spec, **attrs}
         if num_parallel_calls is None:
             return self._then("MapDataset", function, **keywords)
         calls = convert(num_parallel_calls, dtypes.int32, "num_parallel_calls")
