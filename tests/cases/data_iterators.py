@@ -65,14 +65,19 @@ def case_handles_and_shared_names():
 
 def case_initializers_check_the_structure():
     iterator = tf.data.Iterator.from_structure((tf.int32, tf.int32), ([], [None]))
-    elements = (1, [2]), (1, 2), (1, [2.0]), 1, {"a": 1, "b": [2]}
+    elements = (1, [[2]]), (1, 2), (1, [2.0]), 1, {"a": 1, "b": [2]}
     return [raises(iterator.make_initializer, D.from_tensors(element)) for element in elements]
 
 
 def case_a_dataset_of_another_graph():
     dataset = D.range(3)
     with tf.Graph().as_default():
-        return raises(dataset.make_one_shot_iterator), raises(iter, dataset)
+        item = dataset.make_one_shot_iterator().get_next()
+        return (
+            outcomes(tf.Session(), item),
+            raises(dataset.make_initializable_iterator),
+            raises(iter, dataset),
+        )
 
 
 def case_get_next_in_a_branch_and_in_a_map():

@@ -10,7 +10,7 @@ from tfcompat.framework.emit import raw
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.scopes import colocate_with
 from tfcompat.framework.sparse_tensor import SparseTensor
-from tfcompat.framework.tensor import Tensor
+from tfcompat.framework.tensor import EagerTensor, Tensor
 from tfcompat.pipelines.datasets import structure
 from tfcompat.pipelines.datasets.dataset import DatasetV2
 from tfcompat.pipelines.datasets.iterators import Iterator, IteratorV2
@@ -57,18 +57,12 @@ class DatasetV1(DatasetV2):
     output_shapes = property(lambda self: structure.legacy(self.element_spec, "shapes"))
     output_classes = property(lambda self: structure.legacy(self.element_spec, "classes"))
 
-    def _check_graph(self) -> None:
-        if self._graph.body not in get_default_graph().scopes.body.lineage():
-            raise ValueError(
-                "The graph of the iterator is different from the graph that the Dataset was created in."
-                " With the Estimator API, make every part of the dataset inside `input_fn`."
-            )
-
     def make_one_shot_iterator(self) -> Any:
         if context.executing_eagerly():
             return IteratorV2(self)
-        self._check_graph()
-        variant = get_default_graph().scopes.body.adopt(self._variant_tensor)
+        variant = self._variant_tensor  # It may be of another graph, since TensorFlow copies its ops.
+        if isinstance(variant, EagerTensor):
+            variant = get_default_graph().scopes.body.adopt(variant)
         _check_needs_no_state(variant)
         resource = raw.OneShotIterator(dataset_factory=(variant, self._rewrites()), **self._flat_structure)
         return Iterator(resource, None, self.output_types, self.output_shapes, self.output_classes)
@@ -78,7 +72,6 @@ class DatasetV1(DatasetV2):
             raise RuntimeError(
                 "dataset.make_initializable_iterator is not supported when eager execution is enabled."
             )
-        self._check_graph()
         dataset = self._apply_options()
         resource = raw.IteratorV2(shared_name=shared_name, **self._flat_structure)
         with colocate_with(resource):
