@@ -30,6 +30,8 @@ def chunks(file: Any, path: Any, compression: str = "") -> Generator[bytes, None
                     if chunk:
                         read += len(chunk)
                         yield chunk
+            if inflater is not None:
+                raise zlib.error("the file is cut short")
         except OSError as error:
             raise filesystem.os_error(error, path) from None
         except zlib.error as error:
