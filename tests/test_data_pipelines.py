@@ -217,7 +217,7 @@ def test_errors_name_the_file_the_record_and_the_line(tmp_path):
     _, bad_record = outcomes(tf.data.TFRecordDataset([tmp_path / "r"]))
     assert f"row 3 of {tmp_path / 't.csv'}" in bad_row.message
     assert f"record 1 of {tmp_path / 'r'}" in bad_record.message
-    assert "test_datasets.py" in bad_record.message
+    assert "test_data_pipelines.py" in bad_record.message
 
 
 def test_ignore_errors_gets_past_a_missing_file(tmp_path):

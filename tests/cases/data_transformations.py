@@ -145,7 +145,7 @@ def case_batches():
             "outer": lambda: (
                 D.range(5).map(lambda n: n * np.int64([[1], [2]]) + tf.size(n, out_type=tf.int64)).batch(2)
             ),
-            "reshaped": pixels(lambda x, s: tf.one_hot(tf.reshape(x, [-1]) % 2, 2)),
+            "reshaped": pixels(lambda x, s: tf.one_hot(tf.cast(tf.reshape(x, [-1]), tf.int32) % 2, 2)),
             "reduced": pixels(lambda x, s: (tf.reduce_sum(tf.transpose(tf.cast(x, tf.int32)), 0), s)),
             "branching": lambda: D.range(5).map(lambda n: tf.cond(n > 2, lambda: -n, lambda: n * n)).batch(3),
             "uneven": lambda: ranges(1, 1, 2, 3, 2, 2).batch(2),
@@ -183,8 +183,13 @@ def case_groups():
                 E.group_by_window(lambda x: x % 2, lambda k, w: w.batch(9), None, lambda k: k + 1)
             ),
             "reducer": lambda: D.range(7).apply(E.group_by_reducer(lambda x: x % 3, total)),
-            "to boundary": lambda: ranges(1, 4, 2, 3, 9).apply(
+            "to boundary": lambda: ranges(1, 4, 2, 3).apply(
                 E.bucket_by_sequence_length(tf.size, [3, 6], [2, 2, 2], pad_to_bucket_boundary=True)
+            ),
+            "past it": lambda: (
+                ranges(9, 9)
+                .apply(E.bucket_by_sequence_length(tf.size, [3], [2, 2], pad_to_bucket_boundary=True))
+                .apply(lambda d: D.from_tensors(E.get_single_element(d)))
             ),
             "dropping": lambda: ranges(1, 4, 2).apply(
                 E.bucket_by_sequence_length(tf.size, [3], [2, 2], padding_values=-1, drop_remainder=True)
@@ -201,7 +206,7 @@ def case_interleaving():
         return D.from_tensors(n).repeat(n)
 
     table = {}
-    for cycle, block in ((1, 2), (3, 1), (3, 2), (9, 3)):
+    for cycle, block in ((1, 2), (3, 1), (3, 2), (2, 3), (9, 3)):
         table["plain %d %d" % (cycle, block)] = lambda c=cycle, b=block: sizes().interleave(repeated, c, b)
         table["parallel %d %d" % (cycle, block)] = lambda c=cycle, b=block: sizes().interleave(
             repeated, c, b, 1
@@ -218,7 +223,7 @@ def case_how_far_an_error_reaches():
         "two maps": lambda: faulty().map(lambda x: x + 1).batch(3),
         "padded": lambda: faulty().padded_batch(3, []),
         "prefetch": lambda: faulty().prefetch(2),
-        "parallel": lambda: faulty().map(lambda x: tf.py_func(np.negative, [x], tf.float32), 3),
+        "parallel": lambda: faulty().map(lambda x: tf.py_func(lambda v: -v, [x], tf.float32), 3),
         "take": lambda: faulty().take(3),
         "skip": lambda: faulty().skip(2),
         "shuffle": lambda: faulty().shuffle(2, 1),

@@ -26,6 +26,7 @@ from tfcompat.ops.datasets.base import (
     stack,
 )
 from tfcompat.ops.datasets.mapping import CALLING, FUNCTION, PRESERVING, Map, core_count, mapped
+from tfcompat.ops.datasets.sequences import Rewritten
 from tfcompat.ops.datasets.sources import Slices, listed
 
 
@@ -43,7 +44,8 @@ def _defer(dataset: Dataset, run: Run) -> _Deferred:
         return _Deferred(listed(dataset.op, range(len(columns[0]))), columns)
     if dataset.kind is Map and dataset.args[1].batched(run).is_possible:
         items, columns, maps = _defer(dataset.args[0], run)
-        return _Deferred(items, columns, (*maps, dataset))
+        # Something has to stay in the map's place, or a shuffle and a repeat around it would be fused.
+        return _Deferred(Dataset(Rewritten, dataset.op, (items,)), columns, (*maps, dataset))
     if dataset.kind.only_picks:
         items, columns, maps = _defer(dataset.args[0], run)
         if all(each.args[1].batched(run).is_harmless for each in maps):

@@ -117,7 +117,7 @@ def _settle_fixed(
     return *files, int(header), positive(k, record, "`record_bytes`"), int(footer)
 
 
-def _pieces(chunks: Iterable[bytes], header: int, size: int, footer: int) -> Generator[bytes, None, None]:
+def _pieces(path: str, chunks: Iterable[bytes], header: int, size: int, footer: int) -> Generator[bytes, None, None]:
     held = bytearray()
     for chunk in chunks:
         held += chunk[header:]
@@ -126,6 +126,9 @@ def _pieces(chunks: Iterable[bytes], header: int, size: int, footer: int) -> Gen
         whole = bytes(held[: count * size])
         del held[: count * size]
         yield from (whole[start : start + size] for start in range(0, len(whole), size))
+    if len(held) > footer:
+        message = f"The last record of {path} has {len(held) - footer} bytes in place of {size}."
+        raise errors.DataLossError(None, None, message)
 
 
 _FIXED = (
@@ -149,7 +152,7 @@ class FixedLengthRecords(FileCursor):
                 f'Excluding the header ({header} bytes) and footer ({footer} bytes), input file "{path}" has body'
                 f" length {body} bytes, which is not an exact multiple of the record length ({size} bytes).",
             )
-        return _pieces(open_chunks(path, compression), *options)
+        return _pieces(path, open_chunks(path, compression), *options)
 
 
 @op(

@@ -94,10 +94,8 @@ class Interleave(Cursor):
         cursor.begin(run)
         return cursor
 
-    def _incoming(self, run: Run) -> Cursor | None:
-        if not self._ahead:
-            return self._open_next(run)
-        while not self._has_ended and len(self._open) + len(self._waiting) < self._cycle:
+    def _look_ahead(self, run: Run, count: int) -> None:
+        while not self._has_ended and len(self._waiting) < count:
             try:
                 if cursor := self._open_next(run):
                     self._waiting.append(cursor)
@@ -105,6 +103,9 @@ class Interleave(Cursor):
                 raise
             except errors.OpError as error:
                 self._waiting.append(error)
+
+    def _incoming(self, run: Run) -> Cursor | None:
+        self._look_ahead(run, self._cycle - len(self._open) if self._ahead else 1)
         return delivered(self._waiting.popleft()) if self._waiting else None
 
     def _advance(self) -> None:
@@ -126,5 +127,15 @@ class Interleave(Cursor):
                     self._advance()
                 return element
             self.drop(self._open.pop(self._place))
-            self._advance()
+            self._after_an_end(run)
             run.check_alive()
+
+    def _after_an_end(self, run: Run) -> None:
+        taken = self._taken
+        self._advance()
+        if self.op.type == "ParallelInterleaveDataset":
+            # In the older op, if no dataset is left to take this place, the next one finishes the block.
+            vacant = self._cycle - len(self._open)
+            self._look_ahead(run, vacant)
+            if len(self._waiting) < vacant:
+                self._taken = taken
