@@ -29,14 +29,18 @@ class _Splitter:
             if match is None:
                 return "Reached end of file without closing quoted field in record", len(text)
             if b'"' in (match[1].replace(b'""', b"") if is_quoted else match[1]):
-                problem = problem or (_BAD_QUOTE if is_quoted else "Unquoted fields cannot have quotes inside")
+                problem = problem or (
+                    _BAD_QUOTE if is_quoted else "Unquoted fields cannot have quotes inside"
+                )
             fields.append(match[1].replace(b'""', b'"'))
             start = match.end()
             if match[2] is not None:
                 return problem or fields, start
 
 
-def records(chunks: Iterable[bytes], delimiter: bytes, use_quotes: bool) -> Generator[list[bytes] | str, None, None]:
+def records(
+    chunks: Iterable[bytes], delimiter: bytes, use_quotes: bool
+) -> Generator[list[bytes] | str, None, None]:
     """Each record's fields. A malformed record gives a description of its fault instead."""
     splitter, source = _Splitter(delimiter, use_quotes), iter(chunks)
     text, start, has_more = b"", 0, True

@@ -115,12 +115,19 @@ _versioned(
 _versioned(
     "sampling", "RandomDataset", f"{_EXPERIMENTAL} contrib.data", "python.data.experimental.ops.random_ops"
 )
-_READERS = f"{_EXPERIMENTAL} contrib.data contrib.data.python.ops.readers", "python.data.experimental.ops.readers"
+_READERS = (
+    f"{_EXPERIMENTAL} contrib.data contrib.data.python.ops.readers",
+    "python.data.experimental.ops.readers",
+)
 _versioned("tables", "CsvDataset", *_READERS)
 _versioned("tables", "SqlDataset", *_READERS)
 _versioned("recipes", "make_csv_dataset", *_READERS, "make_csv_dataset")
 
-_ours("subclasses", "DatasetSource UnaryDataset UnaryUnchangedStructureDataset MapDataset ParallelMapDataset", _DATASET_OPS)
+_ours(
+    "subclasses",
+    "DatasetSource UnaryDataset UnaryUnchangedStructureDataset MapDataset ParallelMapDataset",
+    _DATASET_OPS,
+)
 _ours("buffering", "remote_call", "python.ops.functional_ops")
 _ours(
     "buffering",

@@ -14,7 +14,16 @@ from tfcompat.formats.checkpoints import bundle, bundle_writer, files
 from tfcompat.formats.checkpoints.reader import Item
 from tfcompat.framework import dtypes, errors, specs
 from tfcompat.framework.call import Call
-from tfcompat.ops.datasets.base import Cursor, Dataset, Element, Place, Run, dataset_op, same_cardinality, scalar
+from tfcompat.ops.datasets.base import (
+    Cursor,
+    Dataset,
+    Element,
+    Place,
+    Run,
+    dataset_op,
+    same_cardinality,
+    scalar,
+)
 from tfcompat.ops.datasets.sources import listed
 
 _SHARD_BYTES = 64 << 20
@@ -32,7 +41,10 @@ class Cache(Cursor):
         if not scalar(k, filename, "filename"):
             return source, {} if k.op.attrs["across_iterators"] else None
         if dtypes.variant in k.op.attrs["output_types"]:
-            k.fail("tfcompat does not support sparse or nested components in a cache file", errors.UnimplementedError)
+            k.fail(
+                "tfcompat does not support sparse or nested components in a cache file",
+                errors.UnimplementedError,
+            )
         return source, filesystem.local_path(filename.item())
 
     @classmethod
@@ -106,7 +118,9 @@ class _FileWriter(Cursor):
             bundle_writer.merge(self._shards, self._prefix, delete_old_dirs=False)
             self._is_finished = True
             return None
-        for key, dtype, x in zip(_keys(self._index, len(element)), self.op.attrs["output_types"], element, strict=True):
+        for key, dtype, x in zip(
+            _keys(self._index, len(element)), self.op.attrs["output_types"], element, strict=True
+        ):
             self._items.append(Item(key, None, dtype, x))
             self._bytes += _ITEM_BYTES + (sum(map(len, x.flat)) if dtype is dtypes.string else x.nbytes)
         self._index += 1

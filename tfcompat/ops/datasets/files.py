@@ -117,7 +117,9 @@ def _settle_fixed(
     return *files, int(header), positive(k, record, "`record_bytes`"), int(footer)
 
 
-def _pieces(path: str, chunks: Iterable[bytes], header: int, size: int, footer: int) -> Generator[bytes, None, None]:
+def _pieces(
+    path: str, chunks: Iterable[bytes], header: int, size: int, footer: int
+) -> Generator[bytes, None, None]:
     held = bytearray()
     for chunk in chunks:
         held += chunk[header:]

@@ -155,7 +155,14 @@ def _one_shot(k: Call, *, dataset_factory: Any) -> Handle:
     return Handle(k.own.key)
 
 
-@op("StartedIterator", "dataset: variant -> handle: resource", _NAMED, shape=specs.scalar, on="host", cell=_key)
+@op(
+    "StartedIterator",
+    "dataset: variant -> handle: resource",
+    _NAMED,
+    shape=specs.scalar,
+    on="host",
+    cell=_key,
+)
 def _started(k: Call, dataset: Any) -> Handle:
     """An iterator over the dataset that it gets at its first run."""
     resource = _own_resource(k)

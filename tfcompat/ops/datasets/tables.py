@@ -19,8 +19,16 @@ _CSV_TYPES = (dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64, dtypes
 
 
 def _settle_csv(
-    k: Call, names: Any, compression: Any, buffer_size: Any, header: Any, delimiter: Any, use_quotes: Any, missing: Any,
-    selected: np.ndarray, defaults: list[np.ndarray],
+    k: Call,
+    names: Any,
+    compression: Any,
+    buffer_size: Any,
+    header: Any,
+    delimiter: Any,
+    use_quotes: Any,
+    missing: Any,
+    selected: np.ndarray,
+    defaults: list[np.ndarray],
 ) -> tuple[Any, ...]:
     positive(k, buffer_size, "buffer_size")
     if len(scalar(k, delimiter, "field_delim")) != 1:
@@ -39,7 +47,13 @@ def _settle_csv(
         k.fail("select_cols should be non-negative indices")
     options = scalar(k, header, "header"), delimiter.item(), scalar(k, use_quotes, "use_quote_delim")
     kept = [default.copy() for default in defaults]
-    return *settle_files(k, names, compression, buffer_size), *options, scalar(k, missing, "na_value"), columns, kept
+    return (
+        *settle_files(k, names, compression, buffer_size),
+        *options,
+        scalar(k, missing, "na_value"),
+        columns,
+        kept,
+    )
 
 
 def _field(position: int, text: bytes, missing: bytes, default: np.ndarray) -> np.ndarray:
@@ -50,7 +64,9 @@ def _field(position: int, text: bytes, missing: bytes, default: np.ndarray) -> n
     value = text if default.dtype == object else parse_number(text, default.dtype)
     if value is None:
         kind = {"float32": "float", "float64": "double"}.get(default.dtype.name, default.dtype.name)
-        raise ValueError(f"Field {position} in record is not a valid {kind}: {text[:80].decode(errors='replace')}")
+        raise ValueError(
+            f"Field {position} in record is not a valid {kind}: {text[:80].decode(errors='replace')}"
+        )
     return np.array(value, default.dtype)
 
 
@@ -63,10 +79,18 @@ def _field(position: int, text: bytes, missing: bytes, default: np.ndarray) -> n
 class Csv(FileCursor):
     def read(self, path: str, compression: str, *options: Any) -> Any:
         header, delimiter, use_quotes, *rest = options
-        return self._rows(path, csv_records.records(open_chunks(path, compression), delimiter, use_quotes), header, *rest)
+        return self._rows(
+            path, csv_records.records(open_chunks(path, compression), delimiter, use_quotes), header, *rest
+        )
 
     def _rows(
-        self, path: str, records: Iterator[Any], header: bool, missing: bytes, columns: list[int], defaults: list[Any]
+        self,
+        path: str,
+        records: Iterator[Any],
+        header: bool,
+        missing: bytes,
+        columns: list[int],
+        defaults: list[Any],
     ) -> Generator[Any, None, None]:
         if header and isinstance(next(records, "no header"), str):
             raise errors.InvalidArgumentError(None, None, f"Can't read header of file {path}")
@@ -77,7 +101,9 @@ class Csv(FileCursor):
                 fields = [fields[i] for i in columns if i < len(fields)] if columns else fields
                 if len(fields) != len(defaults):
                     raise ValueError(f"Expect {len(defaults)} fields but have {len(fields)} in record")
-                result: Any = tuple(map(_field, itertools.count(), fields, itertools.repeat(missing), defaults))
+                result: Any = tuple(
+                    map(_field, itertools.count(), fields, itertools.repeat(missing), defaults)
+                )
             except ValueError as error:
                 result = errors.InvalidArgumentError(None, None, f"{error} (row {number} of {path})")
             yield result
@@ -85,13 +111,17 @@ class Csv(FileCursor):
 
 def _settle_sql(k: Call, driver: np.ndarray, source: np.ndarray, query: np.ndarray) -> tuple[Any, ...]:
     if scalar(k, driver, "driver_name") != b"sqlite":
-        k.fail(f"The database type, {driver.item().decode()}, is not supported by SqlDataset. The supported one is 'sqlite'.")
+        k.fail(
+            f"The database type, {driver.item().decode()}, is not supported by SqlDataset. The supported one is 'sqlite'."
+        )
     return filesystem.local_path(scalar(k, source, "data_source_name")), scalar(k, query, "query").decode()
 
 
 def _cell(value: Any, dtype: dtypes.DType) -> np.ndarray:
     if dtype is dtypes.string:
-        return np.array(value if isinstance(value, bytes) else b"" if value is None else str(value).encode(), object)
+        return np.array(
+            value if isinstance(value, bytes) else b"" if value is None else str(value).encode(), object
+        )
     if isinstance(value, str | bytes):
         raise ValueError(f"the text {value!r:.80} is in a column of type {dtype.name}")
     return np.array(value or 0).astype(dtype.numpy)
@@ -113,7 +143,9 @@ class Sql(Cursor):
                 self._rows = sqlite3.connect(self._path, check_same_thread=False).execute(self._query)
             row = next(self._rows, None)
             if row is not None and len(row) != len(types):
-                raise ValueError(f"The number of columns in query ({len(row)}) must match the number of elements in output_types ({len(types)}).")
+                raise ValueError(
+                    f"The number of columns in query ({len(row)}) must match the number of elements in output_types ({len(types)})."
+                )
             return row and tuple(map(_cell, row, types))
         except (sqlite3.Error, ValueError) as error:
             kind = errors.InvalidArgumentError if isinstance(error, ValueError) else errors.UnknownError

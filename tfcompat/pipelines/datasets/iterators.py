@@ -139,6 +139,7 @@ class IteratorV2(_Described):
             raise StopIteration from None
 
     next = __next__
+    _next_internal = _Described.get_next
 
 
 class Optional(CompositeTensor):

@@ -50,7 +50,9 @@ def _rows(name: str, compression: Any, delimiter: str, use_quotes: bool) -> Iter
         file = stack.enter_context(filesystem.open_binary(name))
         file = stack.enter_context(gzip.open(file)) if compression else file
         text = io.TextIOWrapper(file, "utf-8", "surrogateescape", newline="")
-        yield from csv.reader(text, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if use_quotes else csv.QUOTE_NONE)
+        yield from csv.reader(
+            text, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if use_quotes else csv.QUOTE_NONE
+        )
 
 
 def _header(names: Sequence[str], rows_of: Callable[[str], Iterator[list[str]]]) -> list[str]:
@@ -67,7 +69,9 @@ def _column_numbers(selected: Sequence[Any], names: Sequence[str]) -> list[int]:
     numbers = []
     for column in selected:
         if column not in (range(len(names)) if isinstance(column, int) else names):
-            raise ValueError(f"The column {column!r} in select_columns is not one of the {len(names)} columns {names}.")
+            raise ValueError(
+                f"The column {column!r} in select_columns is not one of the {len(names)} columns {names}."
+            )
         numbers.append(column if isinstance(column, int) else names.index(column))
     if len(set(numbers)) < len(numbers):
         raise ValueError("select_columns contains duplicate columns")
@@ -84,11 +88,15 @@ def _fits(text: str, dtype: dtypes.DType) -> bool:
         return False
 
 
-def _inferred_defaults(rows: Iterator[list[str]], width: int, columns: Sequence[int], missing: str) -> list[Any]:
+def _inferred_defaults(
+    rows: Iterator[list[str]], width: int, columns: Sequence[int], missing: str
+) -> list[Any]:
     ranks: dict[int, int] = {}
     for row in rows:
         if len(row) != width:
-            raise ValueError(f"Problem inferring types: CSV row has {len(row)} fields, and there are {width} columns.")
+            raise ValueError(
+                f"Problem inferring types: CSV row has {len(row)} fields, and there are {width} columns."
+            )
         for column in columns:
             if row[column] not in ("", missing):
                 wider = range(ranks.get(column, 0), len(_INFERRED))
@@ -98,18 +106,35 @@ def _inferred_defaults(rows: Iterator[list[str]], width: int, columns: Sequence[
 
 
 def make_csv_dataset_v2(
-    file_pattern: Any, batch_size: Any, column_names: Any = None, column_defaults: Any = None, label_name: Any = None,
-    select_columns: Any = None, field_delim: str = ",", use_quote_delim: bool = True, na_value: str = "", header: bool = True,
-    num_epochs: Any = None, shuffle: bool = True, shuffle_buffer_size: Any = 10000, shuffle_seed: Any = None,
-    prefetch_buffer_size: Any = None, num_parallel_reads: Any = None, sloppy: bool = False, num_rows_for_inference: Any = 100,
-    compression_type: Any = None, ignore_errors: bool = False,
+    file_pattern: Any,
+    batch_size: Any,
+    column_names: Any = None,
+    column_defaults: Any = None,
+    label_name: Any = None,
+    select_columns: Any = None,
+    field_delim: str = ",",
+    use_quote_delim: bool = True,
+    na_value: str = "",
+    header: bool = True,
+    num_epochs: Any = None,
+    shuffle: bool = True,
+    shuffle_buffer_size: Any = 10000,
+    shuffle_seed: Any = None,
+    prefetch_buffer_size: Any = None,
+    num_parallel_reads: Any = None,
+    sloppy: bool = False,
+    num_rows_for_inference: Any = 100,
+    compression_type: Any = None,
+    ignore_errors: bool = False,
 ) -> Any:
     names = file_names(file_pattern, False)
     files = DatasetV2.from_tensor_slices(names)
     files = files.shuffle(len(names), shuffle_seed) if shuffle else files
     if (column_names is None or column_defaults is None) and compression_type not in (None, "", "GZIP"):
         raise ValueError(f"compression_type ({compression_type}) is not supported for probing columns.")
-    rows_of = functools.partial(_rows, compression=compression_type, delimiter=field_delim, use_quotes=use_quote_delim)
+    rows_of = functools.partial(
+        _rows, compression=compression_type, delimiter=field_delim, use_quotes=use_quote_delim
+    )
     if column_names is None and not header:
         raise ValueError("Cannot infer column names without a header line.")
     column_names = _header(names, rows_of) if column_names is None else list(column_names)
@@ -118,8 +143,12 @@ def make_csv_dataset_v2(
     selected = None if select_columns is None else _column_numbers(select_columns, column_names)
     columns = range(len(column_names)) if selected is None else selected
     if column_defaults is None:
-        rows = itertools.chain.from_iterable(itertools.islice(rows_of(name), int(header), None) for name in names)
-        column_defaults = _inferred_defaults(itertools.islice(rows, num_rows_for_inference), len(column_names), columns, na_value)
+        rows = itertools.chain.from_iterable(
+            itertools.islice(rows_of(name), int(header), None) for name in names
+        )
+        column_defaults = _inferred_defaults(
+            itertools.islice(rows, num_rows_for_inference), len(column_names), columns, na_value
+        )
     else:
         column_defaults = [constant([], x) if isinstance(x, dtypes.DType) else x for x in column_defaults]
     if selected is not None and len(column_defaults) != len(selected):
@@ -129,7 +158,17 @@ def make_csv_dataset_v2(
         raise ValueError("`label_name` provided must be one of the columns.")
 
     def read(name: Any) -> Any:
-        dataset = CsvDatasetV2(name, column_defaults, compression_type, None, header, field_delim, use_quote_delim, na_value, selected)
+        dataset = CsvDatasetV2(
+            name,
+            column_defaults,
+            compression_type,
+            None,
+            header,
+            field_delim,
+            use_quote_delim,
+            na_value,
+            selected,
+        )
         return dataset.apply(transforms.ignore_errors()) if ignore_errors else dataset
 
     def named(*values: Any) -> Any:
@@ -139,7 +178,9 @@ def make_csv_dataset_v2(
     reads = 1 if num_parallel_reads is None else num_parallel_reads
     dataset = files.apply(transforms.parallel_interleave(read, reads, sloppy=sloppy))
     dataset = shuffled_epochs(dataset, num_epochs, shuffle, shuffle_buffer_size, shuffle_seed)
-    return dataset.batch(batch_size, drop_remainder=num_epochs is None).map(named).prefetch(prefetch_buffer_size)
+    return (
+        dataset.batch(batch_size, drop_remainder=num_epochs is None).map(named).prefetch(prefetch_buffer_size)
+    )
 
 
 make_csv_dataset_v1 = as_v1(make_csv_dataset_v2)

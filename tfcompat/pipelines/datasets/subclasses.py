@@ -29,19 +29,31 @@ class UnaryUnchangedStructureDataset(UnaryDataset):
 
 class ParallelMapDataset(VariantDataset):
     def __init__(
-        self, input_dataset: DatasetV2, map_func: Callable[..., Any], num_parallel_calls: Any,
-        use_inter_op_parallelism: bool = True, preserve_cardinality: bool = False, use_legacy_function: bool = False,
+        self,
+        input_dataset: DatasetV2,
+        map_func: Callable[..., Any],
+        num_parallel_calls: Any,
+        use_inter_op_parallelism: bool = True,
+        preserve_cardinality: bool = False,
+        use_legacy_function: bool = False,
     ) -> None:
         """There is one kind of function here, so `use_legacy_function` changes nothing."""
         mapped = input_dataset._map(
-            map_func, num_parallel_calls, use_inter_op_parallelism=use_inter_op_parallelism, preserve_cardinality=preserve_cardinality
+            map_func,
+            num_parallel_calls,
+            use_inter_op_parallelism=use_inter_op_parallelism,
+            preserve_cardinality=preserve_cardinality,
         )
         super().__init__(mapped._variant_tensor, mapped.element_spec, [mapped])
 
 
 class MapDataset(ParallelMapDataset):
     def __init__(
-        self, input_dataset: DatasetV2, map_func: Callable[..., Any], use_inter_op_parallelism: bool = True,
-        preserve_cardinality: bool = False, use_legacy_function: bool = False,
+        self,
+        input_dataset: DatasetV2,
+        map_func: Callable[..., Any],
+        use_inter_op_parallelism: bool = True,
+        preserve_cardinality: bool = False,
+        use_legacy_function: bool = False,
     ) -> None:
         super().__init__(input_dataset, map_func, None, use_inter_op_parallelism, preserve_cardinality)

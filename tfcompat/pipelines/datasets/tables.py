@@ -17,8 +17,16 @@ from tfcompat.pipelines.datasets.readers import DEFAULT_BUFFER_BYTES, compressio
 
 class CsvDatasetV2(VariantDataset):
     def __init__(
-        self, filenames: Any, record_defaults: Any, compression_type: Any = None, buffer_size: Any = None, header: Any = False,
-        field_delim: Any = ",", use_quote_delim: Any = True, na_value: Any = "", select_cols: Any = None,
+        self,
+        filenames: Any,
+        record_defaults: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        header: Any = False,
+        field_delim: Any = ",",
+        use_quote_delim: Any = True,
+        na_value: Any = "",
+        select_cols: Any = None,
     ) -> None:
         names = convert(arguments.paths(filenames), dtypes.string, "filenames")
         compression = compression_tensor(compression_type)
@@ -43,7 +51,11 @@ class CsvDatasetV2(VariantDataset):
 class SqlDatasetV2(VariantDataset):
     def __init__(self, driver_name: Any, data_source_name: Any, query: Any, output_types: Any) -> None:
         spec = nest.map_structure(lambda dtype: TensorSpec([], dtype), output_types)
-        texts = {"driver_name": driver_name, "data_source_name": arguments.paths(data_source_name), "query": query}
+        texts = {
+            "driver_name": driver_name,
+            "data_source_name": arguments.paths(data_source_name),
+            "query": query,
+        }
         inputs = [convert(text, dtypes.string, name) for name, text in texts.items()]
         super().__init__(raw.SqlDataset(*inputs, **structure.attrs(spec)), spec)
 
