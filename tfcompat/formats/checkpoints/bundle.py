@@ -150,7 +150,8 @@ class BundleReader(reader.Reader):
         return np.array([data[start:stop] for start, stop in itertools.pairwise(ends)], object)
 
 
-# `init_from_checkpoint` opens a checkpoint once for each variable. The key is the index itself, so it is never stale.
+# `init_from_checkpoint` opens a checkpoint once for each variable.
+# The key is the index itself, so an entry is never stale.
 _parsed = functools.lru_cache(maxsize=2)(BundleReader)
 
 

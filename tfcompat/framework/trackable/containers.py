@@ -122,7 +122,7 @@ class ListWrapper(TrackableDataStructure, list):  # type: ignore[misc]
     def _checkpoint_dependencies(self) -> list[TrackableReference]:
         if self._has_moved_items:
             raise ValueError(
-                f"Unable to save the object {self}: an item that holds variables was replaced, removed or moved,"
+                f"Unable to save the object {self}: an item with variables was replaced, removed or moved,"
                 " so a restore could not tell which item a saved value belongs to. Assign a new list to the"
                 " attribute, or wrap it in NoDependency."
             )

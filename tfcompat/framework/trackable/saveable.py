@@ -40,5 +40,5 @@ class SaveableObject:
         return self.specs[0].device
 
     def restore(self, restored_tensors: Sequence[Any], restored_shapes: Sequence[Any] | None) -> Any:
-        """Returns an op that takes one tensor for each spec, to be given `restored_shapes` if there are any."""
+        """Returns an op that takes back one tensor for each spec, reshaped to `restored_shapes` if given."""
         raise ValueError(f"{type(self).__name__} does not define `restore`.")

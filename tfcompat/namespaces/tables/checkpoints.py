@@ -9,6 +9,7 @@ _SAVER = "python.training.saver"
 export("training.checkpoints.saver", "Saver", to=f"train {_TRAINING} {_SAVER}", api=1)
 export("training.checkpoints.saver", "_get_saver_or_default=get_saver_or_default", to=_SAVER)
 export("training.checkpoints.builder", "BaseSaverBuilder BulkSaverBuilder", to=_SAVER)
+export("toolkits.testing.saveables", "CheckpointedOp", to="python.training.saver_test_utils")
 export("framework.trackable.saveable", "SaveSpec SaveableObject", to="python.training.saving.saveable_object")
 export(
     "training.checkpoints.saveables",

@@ -55,8 +55,8 @@ def _pairs(assignment_map: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]
             yield key, stored.get(target) or [singles[target]]
         elif not key.endswith("/"):
             raise ValueError(
-                f"tf.get_variable has made no variable {target}. Assignment map with scope only name {target}"
-                f" should map to scope only {key}. Should be 'scope/': 'other_scope/'."
+                f"tf.get_variable has made no variable {target}. Assignment map with scope only name"
+                f" {target} should map to scope only {key}. Should be 'scope/': 'other_scope/'."
             )
         else:
             scope = target.rpartition("/")[0]

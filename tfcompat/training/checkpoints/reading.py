@@ -96,7 +96,7 @@ def checkpoints_iterator(
     timeout: float | None = None,
     timeout_fn: Callable[[], bool] | None = None,
 ) -> Iterator[str]:
-    """Yields the latest checkpoint whenever it changes. A timeout ends it, unless `timeout_fn` returns False."""
+    """Yields each new latest checkpoint. A timeout ends it, unless `timeout_fn` returns False."""
     last = None
     while True:
         latest = wait_for_new_checkpoint(checkpoint_dir, last, timeout=timeout)

@@ -166,8 +166,8 @@ def _check_saveable(reader: Reader, saveable: Any, reshape: bool) -> int:
             shape
         ):
             raise ValueError(
-                f"Shapes {saveable.op.shape} and {shape} are incompatible: the variable {saveable.op.name} does"
-                f" not fit {spec.name} in {reader.path}"
+                f"Shapes {saveable.op.shape} and {shape} are incompatible: the variable {saveable.op.name}"
+                f" does not fit {spec.name} in {reader.path}"
             )
         total += math.prod(shape) * stored.dtype.size
     return total

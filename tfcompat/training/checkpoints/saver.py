@@ -78,6 +78,7 @@ class Saver:
         self._started = time.time()
         self._periods_kept = 0  # How many checkpoints `keep_checkpoint_every_n_hours` has spared.
         self._restore_plan: tuple[Any, restoring.GraphRestore] | None = None
+        self._serialised: tuple[Any, Any] | None = None
         self._object_saver: tuple[dict[str, Any], Saver] | None = None
         if context.executing_eagerly():
             self._describe_eager_saver()
@@ -223,13 +224,9 @@ class Saver:
         path = None if self._is_empty else self._write(sess, prefix)
         try:
             if write_meta_graph and not eager:
-                with sess.graph.as_default():
-                    self.export_meta_graph(
-                        state_file.meta_graph_filename(prefix, meta_graph_suffix),
-                        strip_default_attrs=strip_default_attrs,
-                        save_debug_info=save_debug_info,
-                    )
-        except (NotImplementedError, ValueError):
+                meta_path = state_file.meta_graph_filename(prefix, meta_graph_suffix)
+                self._write_meta_graph(sess.graph, meta_path, strip_default_attrs, save_debug_info)
+        except ValueError:
             # The graph cannot be serialised, but the weights are whole. A failed disk records nothing.
             if path is not None and write_state:
                 self._record(path, latest_filename, meta_graph_suffix)
@@ -237,6 +234,29 @@ class Saver:
         if path is not None and write_state:
             self._record(path, latest_filename, meta_graph_suffix)
         return path
+
+    def _write_meta_graph(
+        self, graph: Any, path: str, strip_default_attrs: bool, save_debug_info: bool
+    ) -> None:
+        """Most programs never read this file, so a graph that we cannot export does not stop them."""
+        try:
+            with graph.as_default():
+                self.export_meta_graph(
+                    path, strip_default_attrs=strip_default_attrs, save_debug_info=save_debug_info
+                )
+        except NotImplementedError as error:
+            files.remove(local_path(path))  # An older one would describe another graph.
+            _log.warning("The weights were saved, but %s was not written: %s", path, error)
+
+    def _graph_def(self) -> Any:
+        """Serialising takes longer than saving a small model, so an unchanged graph is serialised once."""
+        graph = get_default_graph()
+        nodes = [
+            (op, op.device, len(op.attrs), [t.sizes for t in op.outputs]) for op in graph.get_operations()
+        ]
+        if self._serialised is None or self._serialised[0] != (graph.rewirings, nodes):
+            self._serialised = (graph.rewirings, nodes), graph.as_graph_def(add_shapes=True)
+        return self._serialised[1]
 
     def _write(self, sess: Any, prefix: str) -> str:
         try:
@@ -266,7 +286,7 @@ class Saver:
 
         return meta_graphs.export_meta_graph(
             filename=filename,
-            graph_def=get_default_graph().as_graph_def(add_shapes=True),
+            graph_def=self._graph_def(),
             saver_def=self.saver_def,
             collection_list=collection_list,
             as_text=as_text,
@@ -276,6 +296,12 @@ class Saver:
             strip_default_attrs=strip_default_attrs,
             save_debug_info=save_debug_info,
         )
+
+    @staticmethod
+    def _add_collection_def(meta_graph_def: Any, key: Any, export_scope: str | None = None) -> None:
+        from tfcompat.training.graphs import collection_defs
+
+        collection_defs.add_collection_def(meta_graph_def, key, export_scope=export_scope)
 
     # Restoring
 

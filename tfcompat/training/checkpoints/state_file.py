@@ -67,7 +67,7 @@ def update_checkpoint_state_internal(
     *paths, latest = map(path_text, [*(all_model_checkpoint_paths or ()), model_checkpoint_path])
     if target == latest:
         raise RuntimeError(
-            f"Save path '{latest}' conflicts with path used for checkpoint state. Please use a different save path."
+            f"Save path '{latest}' conflicts with path used for checkpoint state. Use another one."
         )
     if save_relative_paths and os.path.isabs(save_dir):
         *paths, latest = [os.path.relpath(path, save_dir) for path in [*paths, latest]]

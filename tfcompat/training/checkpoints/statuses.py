@@ -78,7 +78,7 @@ class CheckpointLoadStatus:
     def assert_nontrivial_match(self) -> Self:
         if len(self._matching.objects) <= 1:
             raise AssertionError(
-                f"Nothing except the root object matched a checkpointed value in {self._matching.reader.path}."
+                f"Nothing except the root object matched a checkpointed value: {self._matching.reader.path}"
             )
         return self
 

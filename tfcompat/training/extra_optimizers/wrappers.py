@@ -65,7 +65,7 @@ class MovingAverageOptimizer(_Wrapper):
         return control.group(step, averaging, name="train_with_avg")
 
     def swapping_saver(self, var_list: Any = None, name: str = "swapping_saver", **kwargs: Any) -> Any:
-        """A Saver that stores each average under its variable's name, and each variable under its average's."""
+        """A Saver in whose checkpoints each variable and its average have changed places."""
         if not self._swapped_variable_name_map:
             raise RuntimeError("Must call apply_gradients or minimize before creating the swapping_saver")
         if not isinstance(var_list, Mapping):
