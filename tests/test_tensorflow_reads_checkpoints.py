@@ -21,7 +21,7 @@ table = np.arange(12, dtype=np.float32).reshape(4, 3)
 for prefix, options in {"plain": {}, "sharded": {"sharded": True}, "old": {"write_version": 1}}.items():
     with tf.Graph().as_default(), tf.Session() as sess:
         parts = tf.fixed_size_partitioner(2, axis=int(saving))
-        variable = tf.get_variable("table", initializer=table, partitioner=parts)
+        variable = tf.get_variable("table", initializer=tf.constant(table), partitioner=parts)
         with tf.device("/cpu:0"):
             words = tf.Variable(["a", "bc"], name="words", use_resource=True)
         saver = tf.train.Saver(**options)

@@ -46,7 +46,7 @@ def mixed_variables():
     tf.Variable(7, name="scalar", use_resource=True)
     for axis in (0, 1):
         start = np.arange(200 * 3, dtype=np.float32).reshape((200, 3) if axis == 0 else (3, 200))
-        tf.get_variable("split_%d" % axis, initializer=start, partitioner=tf.fixed_size_partitioner(3, axis))
+        tf.get_variable("split_%d" % axis, initializer=tf.constant(start), partitioner=tf.fixed_size_partitioner(3, axis))
 
 
 def case_bundle_bytes():
@@ -202,7 +202,7 @@ def case_repeated_saves_describe_the_graph_as_it_is():
 
 
 def case_swapping_saver():
-    weights = tf.get_variable("w", initializer=[1.0, 2.0], partitioner=tf.fixed_size_partitioner(2))
+    weights = tf.get_variable("w", initializer=tf.constant([1.0, 2.0]), partitioner=tf.fixed_size_partitioner(2))
     bias = tf.Variable(1.0, name="b", use_resource=True)
     optimizer = tf.contrib.opt.MovingAverageOptimizer(tf.train.GradientDescentOptimizer(1.0), 0.5)
     early = raises(optimizer.swapping_saver)
@@ -244,7 +244,7 @@ def case_warm_start_with_vocabularies():
     tf.Variable([0.0], name="after")
     tf.Variable([0.0], name="frozen", trainable=False)
     vocabularies = {
-        "rows": tf.train.VocabInfo("new.txt", 4, 1, "old.txt", 2, tf.constant_initializer(-1.0)),
+        "rows": tf.train.VocabInfo("new.txt", 4, 1, "old.txt", 2, tf.ones_initializer()),
         "columns": tf.train.VocabInfo("new.txt", 4, 1, "old.txt", axis=1),
     }
     tf.train.warm_start(path, ".*", vocabularies, {"after": "before"})

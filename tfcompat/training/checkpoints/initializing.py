@@ -79,8 +79,8 @@ def _check(reader: Reader, key: str, parts: list[Any]) -> None:
         info = part._save_slice_info
         if not (list(info.full_shape) == shape if info else part.shape.is_compatible_with(shape)):
             raise ValueError(
-                f"Shape of variable {part.name} ({info.full_shape if info else part.shape}) doesn't match with"
-                f" shape of tensor {key} ({shape}) from checkpoint reader {reader.path}."
+                f"Shape of variable {part.name} ({info.full_shape if info else part.shape}) doesn't match"
+                f" with shape of tensor {key} ({shape}) from checkpoint reader {reader.path}."
             )
 
 
