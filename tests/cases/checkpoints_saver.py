@@ -46,7 +46,9 @@ def mixed_variables():
     tf.Variable(7, name="scalar", use_resource=True)
     for axis in (0, 1):
         start = np.arange(200 * 3, dtype=np.float32).reshape((200, 3) if axis == 0 else (3, 200))
-        tf.get_variable("split_%d" % axis, initializer=tf.constant(start), partitioner=tf.fixed_size_partitioner(3, axis))
+        tf.get_variable(
+            "split_%d" % axis, initializer=tf.constant(start), partitioner=tf.fixed_size_partitioner(3, axis)
+        )
 
 
 def case_bundle_bytes():
@@ -57,6 +59,7 @@ def case_bundle_bytes():
         tf.Variable([1.0], name="elsewhere")
     sess, result = started(), {}
     for folder, sharded in (("plain", False), ("sharded", True)):
+        os.mkdir(folder)
         tf.train.Saver(sharded=sharded).save(sess, folder + "/m", write_meta_graph=False, write_state=False)
         result[folder] = digests(folder)
     return result
@@ -202,7 +205,9 @@ def case_repeated_saves_describe_the_graph_as_it_is():
 
 
 def case_swapping_saver():
-    weights = tf.get_variable("w", initializer=tf.constant([1.0, 2.0]), partitioner=tf.fixed_size_partitioner(2))
+    weights = tf.get_variable(
+        "w", initializer=tf.constant([1.0, 2.0]), partitioner=tf.fixed_size_partitioner(2)
+    )
     bias = tf.Variable(1.0, name="b", use_resource=True)
     optimizer = tf.contrib.opt.MovingAverageOptimizer(tf.train.GradientDescentOptimizer(1.0), 0.5)
     early = raises(optimizer.swapping_saver)

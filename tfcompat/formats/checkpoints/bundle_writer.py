@@ -26,7 +26,7 @@ def _entry(item: Item, shape: Sequence[int]) -> Any:
 
 def _add(entries: Entries, key: bytes, entry: Any) -> None:
     """Entries that list slices of the same tensor are joined. Any other key may appear only once."""
-    known = entries.setdefault(key, entry)
+    known: Any = entries.setdefault(key, entry)
     if known is entry:
         return
     if not (known.slices and entry.slices and (known.dtype, known.shape) == (entry.dtype, entry.shape)):

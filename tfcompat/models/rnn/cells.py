@@ -8,6 +8,7 @@ from tfcompat.builders import array, initializers, math
 from tfcompat.builders import state as variables
 from tfcompat.framework import dtypes, nest
 from tfcompat.framework.conversion import constant
+from tfcompat.framework.trackable.base import Trackable
 from tfcompat.models.layers import identifiers
 from tfcompat.models.layers.base import Layer
 from tfcompat.models.layers.input_spec import InputSpec
@@ -240,6 +241,9 @@ class MultiRNNCell(RNNCell):
                 f" State sizes are: {[cell.state_size for cell in cells]}"
             )
         self._cells, self._state_is_tuple = cells, state_is_tuple
+        for number, cell in enumerate(cells):
+            if isinstance(cell, Trackable):
+                self._track_trackable(cell, f"cell-{number}")
         self._layers = [cell for cell in cells if isinstance(cell, Layer)]
 
     @property

@@ -13,6 +13,7 @@ from tfcompat.framework import nest, scopes
 from tfcompat.framework.conversion import convert_to_tensor
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.static_values import constant_value
+from tfcompat.framework.trackable.base import Trackable
 from tfcompat.models.rnn.base import LSTMStateTuple, RNNCell, assert_like_rnncell, zero_state_scope
 
 
@@ -23,6 +24,8 @@ class Wrapper(RNNCell):
         super().__init__(**kwargs)
         assert_like_rnncell("cell", cell)
         self._cell = cell
+        if isinstance(cell, Trackable):
+            self._track_trackable(cell, "cell")
 
     @property
     def state_size(self) -> Any:

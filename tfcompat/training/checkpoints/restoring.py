@@ -20,7 +20,7 @@ _READS = ("RestoreV2", "RestoreSlice", "Restore")
 _ASSIGNS = ("Assign", "AssignVariableOp")
 _PASSES_ON = ("Identity", "Reshape")
 # A larger restore is checked first and then read in batches, so that memory never holds it twice.
-BATCH_BYTES = 1 << 27
+BATCH_BYTES = 1 << 26
 
 
 class Load(NamedTuple):

@@ -48,6 +48,7 @@ class ResourceVariableSaveable(SaveableObject):
                 with scopes.device("/device:CPU:0"):
                     return raw.Identity(value)
 
+        tensor: Any
         if isinstance(var, Tensor):
             self.handle_op, tensor = var.op.inputs[0], var
         elif state.is_resource_variable(var):

@@ -26,7 +26,7 @@ from tfcompat.training.checkpoints.builder import V2, BulkSaverBuilder
 
 _log = logging.getLogger("tensorflow")
 _NODE_FIELDS = ("filename_tensor_name", "save_tensor_name", "restore_op_name")
-_MISFITS = {
+_MISFITS: dict[type, str] = {
     errors.NotFoundError: "a Variable name or other graph key that is missing from the checkpoint",
     errors.InvalidArgumentError: "a mismatch between the current graph and the graph from the checkpoint",
 }

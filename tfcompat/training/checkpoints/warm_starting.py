@@ -91,7 +91,8 @@ def load_and_remap_matrix_initializer(
         row_ids, rows_found = _remapping(
             new_row_vocab_file, old_row_vocab_file, offset, rows, old_row_vocab_size
         )
-        column_ids, columns_found = [], new_col_vocab_size
+        column_ids: Any = []
+        columns_found = new_col_vocab_size
         if new_col_vocab_file or old_col_vocab_file:
             column_ids, columns_found = _remapping(
                 new_col_vocab_file, old_col_vocab_file, 0, new_col_vocab_size
@@ -156,7 +157,8 @@ def _start_with_vocabulary(parts: list[Any], info: VocabInfo, path: str, key: st
         initialize = load_and_remap_matrix_initializer(
             path,
             key,
-            *sizes,
+            sizes[0],
+            sizes[1],
             info.old_vocab_size if info.axis == 0 else -1,
             initializer=info.backup_initializer,
             **options,
