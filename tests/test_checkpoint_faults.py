@@ -331,3 +331,8 @@ def test_any_partitioning_restores_into_any_other(seed):
 def test_snappy_blocks():
     literal, short_copy, long_copy = b"\x08abc", b"\x0d\x03", b"\x06\x0a\x00"
     assert bytes(table._unsnappy(memoryview(b"\x0c" + literal + short_copy + long_copy))) == b"abcabcabcaab"
+
+
+def test_inspect_checkpoint_as_a_command():
+    tool = "-m", "tensorflow.python.tools.inspect_checkpoint", "--file_name", checkpoint_of(a=[1, 2])
+    assert programs.output(programs.run(*tool)).startswith("a (DT_INT32) [2]")

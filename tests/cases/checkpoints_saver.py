@@ -152,7 +152,12 @@ def case_generated_state():
         proto("/run", "/run/b"),
         proto("run", "/other/b", ["/other/b"], [2.0], 1.0),
     )
-    return [str(state) for state in states], raises(proto, "run", "run/b", ["run/a"], [1.0])
+    return [
+        [(field.name, str(value)) for field, value in state.ListFields() if "all" not in field.name]
+        + list(state.all_model_checkpoint_paths)
+        + list(state.all_model_checkpoint_timestamps)
+        for state in states
+    ], raises(proto, "run", "run/b", ["run/a"], [1.0])
 
 
 def case_custom_saveable_in_the_collection():
@@ -253,12 +258,13 @@ def case_warm_start_with_vocabularies():
         "columns": tf.train.VocabInfo("new.txt", 4, 1, "old.txt", axis=1),
     }
     tf.train.warm_start(path, ".*", vocabularies, {"after": "before"})
+    values = started().run(tf.global_variables())
     errors = [
         raises(tf.train.warm_start, path, ["frozen"], None, {"typo": "before"}),
         raises(tf.train.warm_start, path, "after"),
         raises(tf.train.VocabInfo, "a", 1, 0, "b", axis=2),
     ]
-    return started().run(tf.global_variables()), errors
+    return values, errors
 
 
 def case_inspect_checkpoint():

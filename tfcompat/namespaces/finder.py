@@ -6,7 +6,7 @@ import opcode
 import sys
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from tfcompat.namespaces import missing, modules
@@ -31,6 +31,13 @@ class _AliasLoader:
         sys.modules[placeholder.__name__] = self.module
 
 
+class _ToolLoader:
+    """Lets `python -m` run a module of `tensorflow.python.tools`, by calling its `main`."""
+
+    def get_code(self, name: str) -> CodeType:
+        return compile(f"from {name.removesuffix('.__main__')} import main; main()", name, "exec")
+
+
 class _Finder:
     """A public module can be imported by exactly the paths that reach it through attributes."""
 
@@ -45,6 +52,8 @@ class _Finder:
         else:
             return None
         for part in parts:
+            if part == "__main__" and parts[:2] == ["python", "tools"] and hasattr(module, "main"):
+                return ModuleSpec(name, _ToolLoader())  # type: ignore[arg-type]
             module = getattr(module, part, None)
         if isinstance(module, ModuleType):
             return ModuleSpec(name, _AliasLoader(module), is_package=True)  # type: ignore[arg-type]

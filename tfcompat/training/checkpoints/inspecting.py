@@ -36,10 +36,14 @@ def print_tensors_in_checkpoint_file(
     except errors.OpError as error:
         print(error)
         return
-    counted = [
-        name for name in shapes if not (count_exclude_pattern and re.search(count_exclude_pattern, name))
-    ]
-    print(f"# Total number of params: {sum(math.prod(shapes[name]) for name in counted)}")
+    sizes = {name: math.prod(shape) for name, shape in shapes.items()}
+    if count_exclude_pattern:
+        excluded = [sizes.pop(name) for name in shapes if re.search(count_exclude_pattern, name)]
+        print(
+            f"# Excluding {len(excluded)} tensors ({sum(excluded)} params) that match {count_exclude_pattern}"
+            " when counting."
+        )
+    print(f"# Total number of params: {sum(sizes.values())}")
 
 
 def parse_numpy_printoption(kv_str: str) -> None:
@@ -71,7 +75,3 @@ def main(argv: Sequence[str] | None = None) -> None:
         given.all_tensor_names,
         given.count_exclude_pattern,
     )
-
-
-if __name__ == "__main__":
-    main()
