@@ -118,7 +118,12 @@ def case_saver_nodes():
             nodes = [
                 (op.name, op.type, op.device, [t.name for t in op.inputs]) for op in graph.get_operations()
             ]
-            result.append((nodes[before:], str(saver.saver_def), str(saver.to_proto("save"))))
+            result.append(
+                (
+                    nodes[before:],
+                    [each and each.SerializeToString() for each in (saver.saver_def, saver.to_proto("save"))],
+                )
+            )
     return result
 
 

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from tfcompat.formats import crc
+from tfcompat.formats import crc, filesystem
 from tfcompat.formats.checkpoints import bundle, files, slices, table, wire
 from tfcompat.formats.checkpoints.reader import Item, check_item
 from tfcompat.framework import dtypes, errors, protos
@@ -104,12 +104,6 @@ def _publish(prefix: str, entries: Entries, data: Sequence[str]) -> None:
                 files.remove(path)
 
 
-def _make_folder(prefix: str) -> None:
-    if folder := os.path.dirname(prefix):
-        with files.blamed_on(folder):
-            os.makedirs(folder, exist_ok=True)
-
-
 def write(prefix: str, items: Sequence[Item]) -> None:
     entries: Entries = {}
     own = []
@@ -125,7 +119,7 @@ def write(prefix: str, items: Sequence[Item]) -> None:
             key = item.part.key(item.name)
         own.append(_entry(item, item.value.shape))
         _add(entries, key, own[-1])
-    _make_folder(prefix)
+    filesystem.make_directories(os.path.dirname(prefix))
     with files.temporary(files.data_file(prefix, 0, 1)) as name:
         with open(name, "wb") as file:
             for item, entry in zip(items, own):
@@ -149,7 +143,7 @@ def merge(sources: Sequence[str], prefix: str, delete_old_dirs: bool) -> None:
             data.append(files.data_file(source, shard, header.num_shards))
             with files.blamed_on(data[-1]):
                 os.stat(data[-1])
-    _make_folder(prefix)
+    filesystem.make_directories(os.path.dirname(prefix))
     _publish(prefix, entries, data)
     for source in sources:
         if os.path.abspath(source) != os.path.abspath(prefix):
