@@ -240,3 +240,19 @@ def case_module():
         for each in (block.variables, block.trainable_variables, block.submodules)
     ]
     return names, block().name, raises(tf.Module, "a b")
+
+
+def case_mutable_tables_are_saved():
+    table = tf.contrib.lookup.MutableHashTable(tf.string, tf.int64, -1, name="words")
+    root, saver, found = (
+        tf.train.Checkpoint(vocabulary=table),
+        tf.train.Saver(),
+        table.lookup(tf.constant(["a", "b"])),
+    )
+    with tf.Session() as sess:
+        sess.run(table.insert(["a"], np.int64([4])))
+        paths = root.write("./objects"), saver.save(sess, "./names")
+    first, second = tf.Session(), tf.Session()
+    root.restore(paths[0]).run_restore_ops(first)
+    saver.restore(second, paths[1])
+    return first.run(found), second.run(found), [tf.train.list_variables(path) for path in paths]

@@ -2,32 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfcompat.builders.lookup.static import StoredTable
-from tfcompat.framework import context, dtypes
+from tfcompat.framework import context
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.framework.scopes import add_to_collection, name_scope
+from tfcompat.framework.trackable.saveable import SaveableObject, SaveSpec
 
 
-class _SaveSpec(NamedTuple):
-    tensor: Any
-    slice_spec: str
-    name: str
-    dtype: dtypes.DType
-
-
-class TableSaveable:
-    """What a saver needs to store a table, with the attributes of TensorFlow's `SaveableObject`."""
-
-    optional_restore = False
-
+class TableSaveable(SaveableObject):
     def __init__(self, table: _MutableTable, name: str) -> None:
-        self.op, self.name, self.device = table, name, table.resource_handle.device
         parts = zip(("keys", "values"), table.export(), strict=True)
-        self.specs = [_SaveSpec(tensor, "", f"{name}-{part}", tensor.dtype) for part, tensor in parts]
+        super().__init__(table, [SaveSpec(tensor, "", f"{name}-{part}") for part, tensor in parts], name)
 
     def restore(self, restored_tensors: Any, restored_shapes: Any, name: str | None = None) -> Any:
         with name_scope(name, f"{self.name}_table_restore"):
@@ -39,7 +28,11 @@ class _MutableTable(StoredTable):
     _default_value: Any
     _key_rank: int | None = 0
 
+    def _gather_saveables_for_checkpoint(self) -> dict[str, Any]:
+        return {"table": lambda name=self._saved_name: TableSaveable(self, name)}
+
     def _register(self, name: str, checkpoint: bool) -> None:
+        self._saved_name = name
         if checkpoint and not context.executing_eagerly():
             add_to_collection(GraphKeys.SAVEABLE_OBJECTS, TableSaveable(self, name))
 

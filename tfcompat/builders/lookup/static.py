@@ -10,6 +10,7 @@ from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import init_scope, name_scope
 from tfcompat.framework.sparse_tensor import SparseTensor
+from tfcompat.framework.trackable.base import Trackable
 
 _eager_numbers = itertools.count()
 
@@ -22,7 +23,7 @@ def shaped_like(keys: Any, values: Any) -> Any:
     return SparseTensor(keys.indices, values, keys.dense_shape) if isinstance(keys, SparseTensor) else values
 
 
-class LookupInterface:
+class LookupInterface(Trackable):
     _resource_handle: Any = None
     _table_name: str | None = None
 

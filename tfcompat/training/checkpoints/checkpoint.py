@@ -30,24 +30,27 @@ class _Nodes:
         self.counting: Any = None
         # Each entry keeps its objects alive, since the keys hold their ids.
         self.saves: dict[Any, tuple[Any, list[Any], Any]] = {}
-        self._restores: dict[Any, tuple[Any, Any]] = {}
+        self._restores: dict[Any, tuple[Any, list[Any], Any]] = {}
 
     def restore_op(self, reader: Reader, values: list[matching.Value]) -> Any:
         """Python state is restored at once."""
-        found = [each for value in values for each in object_graph.saveables_for(value.factory, value.key)]
-        in_python = [each for each in found if isinstance(each, PythonStringStateSaveable)]
-        for each, text in [(each, reader.read(each.name, dtypes.string).item()) for each in in_python]:
-            each.python_restore([text])
         key = tuple((id(value.owner), value.key) for value in values)
         if key not in self._restores:
+            found = [
+                each for value in values for each in object_graph.saveables_for(value.factory, value.key)
+            ]
+            in_python = [each for each in found if isinstance(each, PythonStringStateSaveable)]
             in_graph = [each for each in found if not isinstance(each, PythonStringStateSaveable)]
             op = (
                 BulkSaverBuilder()._AddRestoreOps(self.path, in_graph, False, False)
                 if in_graph
                 else control.no_op()
             )
-            self._restores[key] = op, values
-        return self._restores[key][0]
+            self._restores[key] = op, in_python, values
+        op, in_python, _ = self._restores[key]
+        for each, text in [(each, reader.read(each.name, dtypes.string).item()) for each in in_python]:
+            each.python_restore([text])
+        return op
 
 
 class Checkpoint(AutoTrackable):
