@@ -14,7 +14,7 @@ import sys
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-tf.disable_v2_behavior()
+tf.disable_eager_execution()
 saving = sys.argv[1] == "save"
 table = np.arange(12, dtype=np.float32).reshape(4, 3)
 

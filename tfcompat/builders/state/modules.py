@@ -43,11 +43,11 @@ class Module(AutoTrackable):
 
     @property
     def variables(self) -> tuple[Any, ...]:
-        return tuple(self._flatten(predicate=lambda item: isinstance(item, Variable)))
+        return tuple(self._flatten(predicate=_is_variable))
 
     @property
     def trainable_variables(self) -> tuple[Any, ...]:
-        return tuple(self._flatten(predicate=lambda item: isinstance(item, Variable) and item.trainable))
+        return tuple(self._flatten(predicate=lambda item: _is_variable(item) and item.trainable))
 
     @property
     def submodules(self) -> tuple[Any, ...]:
@@ -90,6 +90,10 @@ class Module(AutoTrackable):
                 return method(self, *args, **kwargs)
 
         return scoped
+
+
+def _is_variable(item: Any) -> bool:
+    return isinstance(item, Variable)
 
 
 def _is_module(item: Any) -> bool:

@@ -76,7 +76,11 @@ export(
 _TRACKING = "python.training.tracking"
 
 export("builders.state.modules", "Module", to="tf python.module.module")
-export("builders.state.modules", "camel_to_snake valid_identifier", to="python.module.module")
+export(
+    "builders.state.modules",
+    "_is_module _is_variable camel_to_snake valid_identifier",
+    to="python.module.module",
+)
 export("training.checkpoints.checkpoint", "Checkpoint", to=f"train {_TRAINING} {_TRACKING}.util")
 export("training.checkpoints.checkpoint", "Checkpoint", to="contrib.eager", api=1)
 export("training.checkpoints.checkpoint", "CheckpointV1=Checkpoint", to=f"{_TRACKING}.util")

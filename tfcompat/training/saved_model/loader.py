@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from tfcompat.builders.state.initialization import _all_saveable_objects
 from tfcompat.builders.state.options import prepend_scope
 from tfcompat.formats import file_io, filesystem, proto_files
 from tfcompat.framework import protos
 from tfcompat.framework.graph import get_default_graph
-from tfcompat.training.checkpoints.saver import Saver, all_saveable_objects
+from tfcompat.training.checkpoints.saver import Saver
 from tfcompat.training.graphs import meta_graphs, scoped
 from tfcompat.training.saved_model import assets, constants, signatures, utils
 
@@ -91,7 +92,7 @@ class SavedModelLoader:
         with sess.graph.as_default():
             if isinstance(saver, Saver):
                 saver.restore(sess, self.variables_path)
-            elif saver is not None or all_saveable_objects(import_scope):
+            elif saver is not None or _all_saveable_objects(import_scope):
                 raise ValueError(
                     "No tf.train.Saver object was passed to SavedModelLoader.restore_variables, but there are variables."
                 )
