@@ -93,6 +93,7 @@ def case_histograms():
         np.int64([2**53, 7]),
     ]
     samples.append(np.random.RandomState(0).randn(4, 5).astype(np.float32))
+    samples = [tf.constant(sample) for sample in samples] + [np.array([0.1, 1 / 3])]
     found = [values(S.histogram("h", sample))[0].histo for sample in samples]
     return [(h.min, h.max, h.num, h.sum, h.sum_squares, list(h.bucket_limit), list(h.bucket)) for h in found]
 
@@ -108,6 +109,7 @@ def case_images():
         np.full([1, 1, 2, 1], 1e-7, np.float32),
     ]
     batches.append((noise * 20 + 100).astype(np.uint8))
+    batches = [tf.constant(batch) for batch in batches] + batches[-1:]
     found = values(S.merge([S.image("i", batch) for batch in batches]))
     pixels = run([tf.image.decode_png(v.image.encoded_image_string) for v in found])
     return pixels, [(v.tag, v.image.height, v.image.width, v.image.colorspace) for v in found]

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from tfcompat.framework import context, dtypes, protos
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import emit, raw
@@ -54,6 +56,11 @@ def _collected(op_type: str, collections: Any, *inputs: Any, **keywords: Any) ->
     return summary
 
 
+def _as_floats(value: Any) -> Any:
+    """TensorFlow gives a NumPy array these ops' default type, so even uint8 pixels in one are stretched."""
+    return value.astype(np.float32) if isinstance(value, np.ndarray) and value.dtype.kind in "fiu" else value
+
+
 def scalar(name: str, tensor: Any, collections: Any = None, family: str | None = None) -> Any:
     with summary_scope(name, family, values=[tensor]) as (tag, scope):
         return _collected("ScalarSummary", collections, tag, tensor, name=scope)
@@ -61,7 +68,7 @@ def scalar(name: str, tensor: Any, collections: Any = None, family: str | None =
 
 def histogram(name: str, values: Any, collections: Any = None, family: str | None = None) -> Any:
     with summary_scope(name, family, "HistogramSummary", [values]) as (tag, scope):
-        return _collected("HistogramSummary", collections, tag, values, name=scope)
+        return _collected("HistogramSummary", collections, tag, _as_floats(values), name=scope)
 
 
 def image(
@@ -69,7 +76,7 @@ def image(
 ) -> Any:
     check_count(max_outputs=max_outputs)
     with summary_scope(name, family, values=[tensor]) as (tag, scope):
-        return _collected("ImageSummary", collections, tag, tensor, max_images=max_outputs, name=scope)
+        return _collected("ImageSummary", collections, tag, _as_floats(tensor), max_images=max_outputs, name=scope)
 
 
 def audio(

@@ -47,19 +47,14 @@ class TFRecordOptions:
         compression_strategy: int | None = None,
     ) -> None:
         self.get_compression_type_string(compression_type)
-        self.compression_type = compression_type
-        self.flush_mode = flush_mode
-        self.input_buffer_size = input_buffer_size
-        self.output_buffer_size = output_buffer_size
-        self.window_bits = window_bits
-        self.compression_level = compression_level
-        self.compression_method = compression_method
-        self.mem_level = mem_level
-        self.compression_strategy = compression_strategy
+        self.compression_type, self.compression_method = compression_type, compression_method
+        self.compression_level, self.compression_strategy = compression_level, compression_strategy
+        self.window_bits, self.mem_level, self.flush_mode = window_bits, mem_level, flush_mode
+        self.input_buffer_size, self.output_buffer_size = input_buffer_size, output_buffer_size
 
     @classmethod
     def get_compression_type_string(cls, options: Any) -> str:
-        """ "GZIP", "ZLIB" or "", from options, a `TFRecordCompressionType` or one of those strings."""
+        """Gives "GZIP", "ZLIB" or "", from options, a `TFRecordCompressionType` or one of those strings."""
         while isinstance(options, TFRecordOptions):
             options = options.compression_type
         for number, name in cls.compression_type_map.items():

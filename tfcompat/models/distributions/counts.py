@@ -26,7 +26,8 @@ from tfcompat.models.distributions.parameters import (
 def log_combinations(n: Any, counts: Any, name: str = "log_combinations") -> Any:
     """The logarithm of the multinomial coefficient."""
     with name_scope(name, values=[n, counts]):
-        return math.lgamma(convert(n) + 1) - math.reduce_sum(math.lgamma(convert(counts) + 1), -1)
+        n, counts = convert(n), convert(counts)
+        return math.lgamma(n + 1) - math.reduce_sum(math.lgamma(counts + 1), -1)
 
 
 class _Trials(VectorDistribution):

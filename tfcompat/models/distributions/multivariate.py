@@ -153,7 +153,7 @@ class MultivariateNormalDiag(_MultivariateNormal):
             loc = _location(loc, scale_diag)
             diagonal = _unit_diagonal(loc) if scale_diag is None else convert(scale_diag, name="scale_diag")
             if multiplier is not None:
-                multiplier = convert(multiplier, diagonal.dtype.base_dtype)[..., None]
+                multiplier = array.expand_dims(convert(multiplier, diagonal.dtype.base_dtype), -1)
                 diagonal = diagonal * multiplier if scale_diag is None else diagonal + multiplier
             self._take_scale(arguments, loc, DiagonalScale(diagonal), scope)
 

@@ -58,7 +58,7 @@ def get_logits_and_probs(
         raise ValueError("Must pass probs or logits, but not both.")
     with name_scope(name, values=[probs, logits]):
         role, value = ("logits", logits) if probs is None else ("probs", probs)
-        given = convert(value, dtype, role)
+        given: Any = convert(value, dtype, role)
         if not given.dtype.is_floating:
             raise TypeError(f"{role} must have a floating type, not {given.dtype.name}.")
         if multidimensional:

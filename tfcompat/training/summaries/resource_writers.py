@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from tfcompat.framework import context
-from tfcompat.framework.conversion import constant, convert
+from tfcompat.framework.conversion import constant
 from tfcompat.framework.emit import raw
 from tfcompat.framework.locations import unsupported
 from tfcompat.framework.scopes import add_to_collection, device, get_collection, init_scope, name_scope
@@ -171,7 +171,7 @@ def create_file_writer_v2(
         raise ValueError("logdir cannot be None")
     with name_scope(name, "create_file_writer") as scope, device("cpu:0"), init_scope():
         number = next(_serial_numbers)
-        suffix = convert(f".{os.getpid()}.{number}") + (".v2" if filename_suffix is None else filename_suffix)
+        suffix = raw.Add(f".{os.getpid()}.{number}", ".v2" if filename_suffix is None else filename_suffix)
         shared_name = f"eager:{number}" if context.executing_eagerly() else scope.rstrip("/")
         opener = _file_opener(logdir, max_queue, flush_millis, suffix)
         return ResourceSummaryWriter(shared_name, opener, name, v2=True)
