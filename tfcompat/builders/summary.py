@@ -76,7 +76,9 @@ def image(
 ) -> Any:
     check_count(max_outputs=max_outputs)
     with summary_scope(name, family, values=[tensor]) as (tag, scope):
-        return _collected("ImageSummary", collections, tag, _as_floats(tensor), max_images=max_outputs, name=scope)
+        return _collected(
+            "ImageSummary", collections, tag, _as_floats(tensor), max_images=max_outputs, name=scope
+        )
 
 
 def audio(
