@@ -15,6 +15,7 @@ from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
 from tfcompat.framework.text import as_bytes, as_str
 from tfcompat.pipelines.queues.runner import QueueRunner
+from tfcompat.pipelines.queues.runner import QueueRunner
 from tfcompat.training.checkpoints.saver import Saver
 
 _log = logging.getLogger("tensorflow")
@@ -38,6 +39,7 @@ proto_functions.register_proto_function(GraphKeys.SAVERS, "SaverDef", Saver.to_p
 proto_functions.register_proto_function(
     GraphKeys.QUEUE_RUNNERS, "QueueRunnerDef", QueueRunner.to_proto, QueueRunner.from_proto
 )
+proto_functions.register_proto_function(GraphKeys.QUEUE_RUNNERS, "QueueRunnerDef", QueueRunner.to_proto, QueueRunner.from_proto)
 
 
 def is_in_scope(name: str, scope: str | None) -> bool:
