@@ -54,7 +54,10 @@ def test_training_goes_on_after_two_round_trips(name):
 def test_an_imported_graph_can_be_differentiated_anew(name):
     meta, expected = exported(name)
     tf.train.import_meta_graph(meta)
-    loss, feeds = tf.get_default_graph().get_tensor_by_name("loss:0"), {"x:0": graph_programs.FEED, "label:0": 0.25}
+    loss, feeds = (
+        tf.get_default_graph().get_tensor_by_name("loss:0"),
+        {"x:0": graph_programs.FEED, "label:0": 0.25},
+    )
     step = tf.train.MomentumOptimizer(0.05, 0.5, name="again").minimize(loss)
     with tf.Session() as sess:
         sess.run(tf.global_variables_initializer())
@@ -142,7 +145,9 @@ def test_a_python_function_is_kept_only_in_its_process():
 
 def test_a_custom_gradient_is_not_silently_lost():
     with tf.Graph().as_default() as source:
-        tf.identity(tf.custom_gradient(lambda a: (a * 2, lambda grad: -grad))(tf.constant(1.0, name="x")), "y")
+        tf.identity(
+            tf.custom_gradient(lambda a: (a * 2, lambda grad: -grad))(tf.constant(1.0, name="x")), "y"
+        )
     x, y = tf.import_graph_def(source.as_graph_def(), return_elements=["x:0", "y:0"])
     assert tf.Session().run(y) == 2
     with pytest.raises(LookupError, match="CustomGradient"):
@@ -161,14 +166,18 @@ def test_a_generator_fails_only_when_it_is_needed():
 
 def test_unknown_ops_are_named_at_once():
     graph_def = tf.GraphDef(node=[{"name": "a", "op": "Swizzle"}, {"name": "b", "op": "Frobnicate"}])
-    with pytest.raises(tf.errors.NotFoundError, match=r"(?s)'Frobnicate', 'Swizzle'.*register_op.*test_graph_defs"):
+    with pytest.raises(
+        tf.errors.NotFoundError, match=r"(?s)'Frobnicate', 'Swizzle'.*register_op.*test_graph_defs"
+    ):
         tf.import_graph_def(graph_def)
 
 
 def test_a_recursive_function_is_refused():
     function = {"signature": {"name": "again"}, "node_def": [{"name": "call", "op": "again"}]}
     with pytest.raises(NotImplementedError, match="recursive"):
-        tf.import_graph_def(tf.GraphDef(node=[{"name": "a", "op": "again"}], library={"function": [function]}))
+        tf.import_graph_def(
+            tf.GraphDef(node=[{"name": "a", "op": "again"}], library={"function": [function]})
+        )
 
 
 def damage(graph_def, rng):

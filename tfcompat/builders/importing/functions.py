@@ -7,6 +7,7 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import tfcompat.runtime.functions  # noqa: F401  Runs the functions of datasets.
 from tfcompat.builders import gradients
 from tfcompat.builders.control import bodies
 from tfcompat.builders.gradients.sums import dense, zeros_for

@@ -15,7 +15,6 @@ from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
 from tfcompat.framework.text import as_bytes, as_str
 from tfcompat.pipelines.queues.runner import QueueRunner
-from tfcompat.pipelines.queues.runner import QueueRunner
 from tfcompat.training.checkpoints.saver import Saver
 
 _log = logging.getLogger("tensorflow")
@@ -39,7 +38,6 @@ proto_functions.register_proto_function(GraphKeys.SAVERS, "SaverDef", Saver.to_p
 proto_functions.register_proto_function(
     GraphKeys.QUEUE_RUNNERS, "QueueRunnerDef", QueueRunner.to_proto, QueueRunner.from_proto
 )
-proto_functions.register_proto_function(GraphKeys.QUEUE_RUNNERS, "QueueRunnerDef", QueueRunner.to_proto, QueueRunner.from_proto)
 
 
 def is_in_scope(name: str, scope: str | None) -> bool:
@@ -107,6 +105,13 @@ def add_collection_def(
         del meta_graph_def.collection_def[key]
 
 
+def _in_scope(name: bytes, scope: str) -> str | bytes:
+    try:
+        return prepend_scope(name.decode(), scope)
+    except UnicodeDecodeError:
+        return name
+
+
 def restore_collection(
     graph: Graph, key: str, collection: Any, scope: str, variables: dict[bytes, Any]
 ) -> None:
@@ -127,5 +132,7 @@ def restore_collection(
         values = [made[value] for value in values]
     elif kind == "node_list":
         values = [graph.as_graph_element(prepend_scope(name, scope)) for name in values]
+    elif kind == "bytes_list" and scope:  # TensorFlow takes these for names.
+        values = [_in_scope(value, scope) for value in values]
     for value in values:
         graph.add_to_collection(key, value)

@@ -47,6 +47,7 @@ class _Freezer:
     def __init__(self, graph_def: Any) -> None:
         self.functions = {function.signature.name: function for function in graph_def.library.function}
         self.library = Library(graph_def.library)
+        self._has_frames = any(node.op == "Enter" for node in graph_def.node)
 
     def spread(self, nodes: Nodes, values: Values) -> None:
         """Rewrites every node that used one of `values` as a variable."""
@@ -97,9 +98,9 @@ class _Freezer:
         elif node.op == "ResourceGather":
             attrs = _copied(node, "Tindices", "batch_dims")
             axis = attrs["batch_dims"].i if "batch_dims" in attrs else 0
-            # The control input puts the constant in the same loop as its user.
             value = make_tensor_proto(axis, dtypes.int32)
-            after = [f"^{node.input[1].partition(':')[0]}"] * (not isinstance(nodes, Function))
+            # A control input puts the constant in the same Enter/Exit loop as its user.
+            after = [f"^{node.input[1].partition(':')[0]}"] * self._has_frames
             axis = nodes.add("Const", *after, name=f"{node.name}/axis", value=value, dtype=dtypes.int32)
             del nodes.nodes[-1].attr[marks.GLUE]
             _become(
