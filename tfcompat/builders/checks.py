@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.builders import array
+from tfcompat.builders import math
 from tfcompat.builders.arguments import renamed
 from tfcompat.framework import context, dtypes, errors
 from tfcompat.framework.conversion import convert
@@ -41,7 +41,7 @@ def describe(x: Any) -> str:
 
 
 def _all(x: Any) -> Any:
-    return raw.All(x, raw.Range(0, array.rank(x), 1))
+    return math.reduce_all(x)
 
 
 def _assert_relation(relation: str, x: Any, y: Any, data: Any, summarize: int | None) -> Any:
