@@ -131,3 +131,13 @@ def case_dense_table_buckets():
             [exported, sess.run([table.lookup(keys), table.size()]), raises(sess.run, table.lookup([empty]))]
         )
     return results
+
+
+def case_tables_in_checkpoints():
+    plain = contrib.MutableHashTable(tf.string, tf.int64, -1, name="plain")
+    dense = contrib.MutableDenseHashTable(tf.int64, tf.int64, -1, 0, -2, 4, name="dense")
+    saver, first, second = tf.train.Saver(), tf.Session(), tf.Session()
+    first.run([plain.insert(["a"], [1]), dense.insert([5], [6])])
+    path = saver.save(first, "./model")
+    saver.restore(second, path)
+    return tf.train.list_variables(path), second.run([plain.lookup(["a", "b"]), dense.lookup([5, 6])])

@@ -80,7 +80,9 @@ def case_ctc_loss():
                 sparse([[0, 3], [2], [1], [1]]), tf.transpose(x, [1, 0, 2]), [5] * 4, time_major=False
             )
         ),
-        run(tf.nn.ctc_loss_v2(dense, x, [3, 1, 2, 2], [5, 3, 2, 4])),
+        run(tf.nn.ctc_loss_v2(dense, x, [3, 1, 2, 2], [5] * 4)),
+        # No gradient here: with dense labels, TensorFlow 1.15 gives one to frames past the end.
+        sess.run(tf.nn.ctc_loss_v2(dense, x, [3, 1, 0, 2], [5, 3, 2, 4]), feed),
         run(tf.nn.ctc_loss_v2(labels, x, None, [5, 3, 2, 4], blank_index=-1)),
         [raises(run, tf.nn.ctc_loss(labels, x, lengths)) for lengths in ([2, 3, 2, 4], [6, 3, 2, 4])],
         raises(run, tf.nn.ctc_loss(sparse([[3, 0], [2], [1], [1]]), x, [5] * 4)),

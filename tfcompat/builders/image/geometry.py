@@ -189,7 +189,8 @@ def resize_image_with_crop_or_pad(image: Any, target_height: Any, target_width: 
         gaps = [target - size for target, size in zip(targets, sizes_of(image, 4)[1:3], strict=True)]
         kept = [target - _positive_part(gap) for target, gap in zip(targets, gaps, strict=True)]
         image = crop_to_bounding_box(image, *[_positive_part(-gap // 2) for gap in gaps], *kept)
-        image = pad_to_bounding_box(image, *[_positive_part(gap // 2) for gap in gaps], *targets)
+        top, left = (_positive_part(gap // 2) for gap in gaps)
+        image = pad_to_bounding_box(image, top, left, *targets)
         return _unbatched(control.with_dependencies([], image), single)
 
 

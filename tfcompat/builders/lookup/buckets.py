@@ -70,7 +70,8 @@ class _Bucketed(LookupInterface):
 
     def size(self, name: str | None = None) -> Any:
         with name_scope(name, f"{self.name}_Size"):
-            return (self._table.size() if self._table else convert(0, dtypes.int64)) + self._num_oov_buckets
+            known: Any = self._table.size() if self._table else convert(0, dtypes.int64)
+            return known + self._num_oov_buckets
 
     def _buckets(self, keys: Any) -> Any:
         hasher, key = self._hasher_spec

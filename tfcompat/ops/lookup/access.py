@@ -106,7 +106,12 @@ def _insert(k: Call, handle: Handle, keys: Array, values: Array, *, Tin: DType, 
     _table(k, handle, Tin, Tout).insert(k, keys, values)
 
 
-@host_op("LookupTableImportV2", _PAIRS, _TYPES, effect="assign")
+def _check_pairs(handle: Spec, keys: Spec, values: Spec) -> None:
+    if keys.shape and values.shape:
+        specs.merge_sizes(keys.shape[0], values.shape[0])
+
+
+@host_op("LookupTableImportV2", _PAIRS, _TYPES, _check_pairs, effect="assign")
 def _import(k: Call, handle: Handle, keys: Array, values: Array, *, Tin: DType, Tout: DType) -> None:
     _table(k, handle, Tin, Tout).load(k, keys, values)
 

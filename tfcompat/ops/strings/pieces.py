@@ -33,7 +33,7 @@ def _split_at_any(k: Call, input: Array, delimiter: Array, *, skip_empty: bool) 
     if not marks:
         return as_sparse([[text[i : i + 1] for i in range(len(text))] for text in input], object)
     table = bytes.maketrans(marks, marks[:1] * len(marks))
-    rows = [text.translate(table).split(marks[:1]) if text else [] for text in input]
+    rows: list[list[bytes]] = [text.translate(table).split(marks[:1]) if text else [] for text in input]
     return as_sparse([list(filter(None, row)) for row in rows] if skip_empty else rows, object)
 
 
