@@ -114,7 +114,7 @@ def test_install_refuses_a_process_with_another_tensorflow(tmp_path):
     assert "RuntimeError: tensorflow is already imported" in ended.stderr
 
 
-@pytest.mark.parametrize(("api", "error"), [(2, NotImplementedError), (3, ValueError), ("1", ValueError)])
+@pytest.mark.parametrize(("api", "error"), [(2, RuntimeError), (3, ValueError), ("1", ValueError)])
 def test_install_refuses_other_apis(api, error):
     with pytest.raises(error, match="api"):
         tfcompat.install(api=api)

@@ -91,8 +91,6 @@ def test_tuning(options, variables, expected):
         (["-m"], "give a script"),
         (["--api", "3", "x.py"], "invalid choice"),
         (["--fast", "x.py"], "--fast"),
-        (["--api=2", "-c", "print(1)"], "lacks the TensorFlow 2 api"),
-        (["-c", "import tensorflow as tf; tf.GradientTape()"], "uses tf.GradientTape"),
     ],
 )
 def test_refusals(arguments, message):
@@ -102,7 +100,9 @@ def test_refusals(arguments, message):
 
 
 def test_api_option_overrides_the_guess():
-    assert output(run("--api", "1", "-c", "import tensorflow as tf; print(1 or tf.GradientTape)")) == "1"
+    code = "import tensorflow as tf; print(tf.__version__, tf.executing_eagerly(), tf.GradientTape.__name__)"
+    assert output(run("-c", code)) == "2.22.0 True GradientTape"
+    assert output(run("--api", "1", "-c", code)) == "1.15.5 False GradientTape"
 
 
 @pytest.mark.parametrize(

@@ -31,10 +31,7 @@ def main(arguments: list[str]) -> NoReturn:
     if sys.flags.ignore_environment or sys.flags.no_site:
         parser.error("Python's -I, -E and -S switch off the start-up hook; call tfcompat.install() instead")
 
-    api, evidence = (options.api, "") if options.api else guess.guess_api(program)
-    if api not in finder.SUPPORTED_APIS:
-        reason = f"the program uses {evidence}, so it looks like TensorFlow 2; " if evidence else ""
-        parser.error(f"{reason}tfcompat lacks the TensorFlow 2 api. `--api 1` runs it as TensorFlow 1.15")
+    api = options.api or guess.guess_api(program)[0]
 
     environment = {
         **(TUNING if options.tuning else NO_TUNING),

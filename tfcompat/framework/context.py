@@ -14,6 +14,8 @@ class Process:
     """What every thread shares."""
 
     eager = False
+    v2_behavior = False
+    control_flow_v2: bool | None = None
     eager_seed: int | None = None
     graph: Any = None
     # Makes, from an op's definition and attrs, what runs it at once on eager tensors; the runtime sets it.

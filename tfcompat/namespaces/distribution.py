@@ -6,13 +6,13 @@ import importlib.metadata
 from pathlib import Path
 from typing import Any
 
-from tfcompat.toolkits.platform.version import VERSION
+from tfcompat.toolkits.platform import version
 
 
 class TensorFlowDistribution(importlib.metadata.Distribution):
     def read_text(self, filename: str) -> str | None:
         files = {
-            "METADATA": f"Metadata-Version: 2.1\nName: tensorflow\nVersion: {VERSION}\n"
+            "METADATA": f"Metadata-Version: 2.1\nName: tensorflow\nVersion: {version.VERSION}\n"
             "Summary: Provided by tfcompat\n",
             "top_level.txt": "tensorflow\n",
         }

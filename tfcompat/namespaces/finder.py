@@ -10,12 +10,12 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from tfcompat.namespaces import missing, modules
+from tfcompat.toolkits.platform import version
 
 OWN_MODULES = frozenset(
     """__main__ builders cli formats framework models namespaces ops pipelines runtime toolkits tracing
-    training""".split()
+    training v2""".split()
 )
-SUPPORTED_APIS = (1,)
 
 
 class _AliasLoader:
@@ -49,6 +49,8 @@ class _Finder:
             module: Any = modules.namespace(self.api, "")
         elif root == "tfcompat" and parts and parts[0] not in OWN_MODULES:
             module = modules.namespace(1, "")
+        elif root == "tfcompat" and parts[:1] == ["v2"] and parts[1:]:
+            module, parts = modules.namespace(2, ""), parts[1:]
         else:
             return None
         for part in parts:
@@ -83,16 +85,20 @@ def install(api: int = 1) -> None:
     """Makes `import tensorflow` give tfcompat in this process. Calling it again does nothing."""
     if api not in (1, 2):
         raise ValueError(f"api must be 1 or 2, not {api!r}")
-    if api not in SUPPORTED_APIS:
-        raise NotImplementedError("tfcompat lacks the TensorFlow 2 api (api=2); it has api=1 only")
+    if _FINDER.api not in (None, api):
+        raise RuntimeError(f"tfcompat is already installed with api={_FINDER.api}. Use tf.compat.v{api}.")
     present = sys.modules.get("tensorflow")
     if present is not None and not isinstance(present, modules.Namespace):
         raise RuntimeError(
             f"tensorflow is already imported ({present!r}). "
             "Call tfcompat.install() before the first `import tensorflow`."
         )
-    _FINDER.api = api
-    modules.rename_root("tensorflow")
+    if _FINDER.api is None:
+        _FINDER.api = api
+        modules.rename_root("tensorflow", api)
+        if api == 2:
+            version.follow_tensorflow_2()
+            modules.namespace(1, "").enable_v2_behavior()
     serve()
 
 

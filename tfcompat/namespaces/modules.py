@@ -19,7 +19,7 @@ from tfcompat.namespaces.table import Address, Source
 
 _NO_CONTENTS = table.Contents()
 _made: dict[Address, Namespace] = {}
-_root_name = "tfcompat"
+_root_name, _root_api = "tfcompat", 1
 
 
 class Namespace(ModuleType):
@@ -65,14 +65,14 @@ def namespace(api: int, path: str) -> Namespace:
     return _made.get(place) or _made.setdefault(place, Namespace(place))
 
 
-def rename_root(name: str) -> None:
+def rename_root(name: str, api: int) -> None:
     """Sets the first part of every `__name__`.
 
     `from module import absent` imports `module.__name__ + ".absent"`, so they may say `tensorflow`
     only once that name is ours.
     """
-    global _root_name
-    _root_name = name
+    global _root_name, _root_api
+    _root_name, _root_api = name, api
     for module in list(_made.values()):
         _set_name(module)
 
@@ -97,6 +97,8 @@ def names(place: Address) -> list[str]:
 def origins(place: Address, name: str) -> set[Source | Address]:
     """Returns every declaration of a public name; more than one is a mistake in the tables."""
     contents = table.load().get(place, _NO_CONTENTS)
+    if name in contents.special:
+        return contents.names[name]
     whole = {Source(module, name) for module in contents.whole_modules if name in _defined_names(module)}
     return contents.names.get(name, set()) | whole
 
@@ -138,7 +140,9 @@ def _find(place: Address, name: str) -> Any:
 
 def _set_name(module: Namespace) -> None:
     api, path = module._address
-    name = ".".join(filter(None, [_root_name, "compat.v2" if api == 2 else "", path]))
+    name = ".".join(
+        filter(None, [_root_name, "" if api in (_root_api, table.SHARED) else f"compat.v{api}", path])
+    )
     module.__name__ = module.__package__ = name
     module.__spec__ = importlib.machinery.ModuleSpec(name, None, is_package=True)
 

@@ -45,6 +45,7 @@ class Contents:
     def __init__(self) -> None:
         # A set, so that a clash spoils one name and not the whole namespace.
         self.names: dict[str, set[Source | Address]] = {}
+        self.special: set[str] = set()  # The names that are exported for api 2 alone.
         self.whole_modules: list[str] = []
         self.child_hooks: list[tuple[str, str]] = []  # (pattern of a child's name, hook)
 
@@ -59,11 +60,20 @@ def address(api: int, path: str) -> Address:
 
 
 def export(module: str, names: str, *, to: str, api: int | None = None) -> None:
-    """Publishes `names` of our `module` in each path of `to`. `public=ours` renames."""
+    """Publishes `names` of our `module` in each path of `to`. `public=ours` renames.
+
+    An export for api 2 alone takes the place of one for both.
+    """
     for place in _places(to, api):
         for entry in names.split():
             public, _, ours = entry.partition("=")
-            _declare(place).names.setdefault(public, set()).add(Source(module, ours or public))
+            contents = _declare(place)
+            is_special = api == 2 and place.api == 2
+            if is_special and public not in contents.special:
+                contents.special.add(public)
+                contents.names.pop(public, None)
+            if is_special or public not in contents.special:
+                contents.names.setdefault(public, set()).add(Source(module, ours or public))
 
 
 def export_all(module: str, *, to: str, api: int | None = None) -> None:
@@ -72,11 +82,11 @@ def export_all(module: str, *, to: str, api: int | None = None) -> None:
         _declare(place).whole_modules.append(module)
 
 
-def alias(paths: str, target: str, *, api: int | None = None) -> None:
+def alias(paths: str, target: str, *, api: int | None = None, target_api: int | None = None) -> None:
     """Makes each of `paths` another path to the public module `target`."""
     for place in _places(paths, api):
         parent, _, name = place.path.rpartition(".")
-        same = address(place.api or api or 1, target)
+        same = address(target_api or place.api or api or 1, target)
         _declare(address(place.api, parent)).names.setdefault(name, set()).add(same)
 
 

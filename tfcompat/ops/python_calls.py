@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import traceback
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -36,11 +38,11 @@ def _result(k: Call, value: Any, position: int, wanted: DType) -> np.ndarray:
     return array
 
 
-def _call(k: Call, inputs: list[np.ndarray], *, token: str, function: Any, Tout: Any) -> list[np.ndarray]:
-    if function is None:
-        k.fail(f"callback {token} is not found: a saved graph does not hold Python functions")
+@contextlib.contextmanager
+def calling_python(k: Call) -> Iterator[None]:
+    """Turns what the user's function raises into TensorFlow's exception, with its traceback."""
     try:
-        returned = function(*[x.copy() if x.ndim else x[()] for x in inputs])
+        yield
     except Exception as error:
         kind = next(
             (kind for raised, kind in _ERRORS.items() if isinstance(error, raised)), errors.UnknownError
@@ -48,6 +50,13 @@ def _call(k: Call, inputs: list[np.ndarray], *, token: str, function: Any, Tout:
         raise op_error(
             k.op, f"{type(error).__name__}: {error}\n{traceback.format_exc().rstrip()}", kind
         ) from None
+
+
+def _call(k: Call, inputs: list[np.ndarray], *, token: str, function: Any, Tout: Any) -> list[np.ndarray]:
+    if function is None:
+        k.fail(f"callback {token} is not found: a saved graph does not hold Python functions")
+    with calling_python(k):
+        returned = function(*[x.copy() if x.ndim else x[()] for x in inputs])
     values = () if returned is None else returned if isinstance(returned, list | tuple) else [returned]
     if len(values) != len(Tout):
         k.fail(f"the function returns {len(values)} values, but expects to see {len(Tout)} values.")

@@ -58,8 +58,6 @@ def _parts(value: Any) -> tuple[Any, Any]:
 
 def _without_sizes(part: Any) -> Any:
     """Sizes are compared through a composite's tensors, so that a more general trace can serve it."""
-    if isinstance(part, TypeSpec) and not isinstance(part, TensorSpec) and hasattr(part, "_element_spec"):
-        return part  # A dataset's shapes are in no tensor.
     return type(part) if hasattr(part, "dtype") and hasattr(part, "shape") else part
 
 

@@ -23,3 +23,15 @@ export(
     to="tf python.framework.ops",
     api=1,
 )
+export("tracing.tape", "GradientTape", to="autodiff", api=2)
+export("tracing.concrete", "ConcreteFunction", to="types.experimental", api=2)
+export(
+    "tracing.function",
+    "GenericFunction=Function PolymorphicFunction=Function",
+    to="types.experimental",
+    api=2,
+)
+export("tracing.python_function", "py_function", to="tf")
+export("tracing.python_function", "eager_py_func=py_function", to="python.ops.script_ops")
+export("tracing.python_function", "numpy_function", to="tf", api=2)
+export("tracing.vectorized", "vectorized_map", to="tf")

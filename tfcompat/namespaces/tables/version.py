@@ -3,9 +3,11 @@
 from tfcompat.namespaces.table import export, export_all
 
 export_all("toolkits.platform.version", to="version python.framework.versions")
+export("toolkits.platform.version", "__version__=VERSION", to="tf python.framework.versions", api=1)
+export("toolkits.platform.version", "__version__=VERSION_2", to="tf", api=2)
 export(
     "toolkits.platform.version",
-    "__version__=VERSION __git_version__=GIT_VERSION __compiler_version__=COMPILER_VERSION",
+    "__git_version__=GIT_VERSION __compiler_version__=COMPILER_VERSION",
     to="tf python.framework.versions",
 )
 export(

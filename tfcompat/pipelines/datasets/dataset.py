@@ -78,6 +78,10 @@ class DatasetV2(CompositeTensor):
             )
         return IteratorV2(self)
 
+    def _iterate_in_graph(self) -> Callable[[], Any]:
+        """For AutoGraph's `for`."""
+        return IteratorV2(self)._iterate_in_graph()
+
     def __repr__(self) -> str:
         shapes, types = (structure.legacy(self.element_spec, what) for what in ("shapes", "types"))
         shown = str(nest.map_structure(str, shapes)), str(nest.map_structure(repr, types))

@@ -6,14 +6,17 @@ from collections.abc import Callable
 from typing import Any
 
 from tfcompat.builders.control.defun import function_body
+from tfcompat.framework.scopes import executing_eagerly_outside_functions
 from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines.datasets import nest, structure
+from tfcompat.tracing.autograph.conversion import converted
 
 
 class Function:
     """`func` gets the items of a plain tuple as separate arguments. A list that it returns is a tuple."""
 
     def __init__(self, func: Callable[..., Any], input_spec: Any, caller: str) -> None:
+        func = converted(func) if executing_eagerly_outside_functions() else func
         with function_body(caller.replace(".", "_")) as body:
             flat = structure.get_flat_tensor_specs(input_spec)
             parameters = [body.add_parameter(spec.dtype, spec.shape.sizes) for spec in flat]

@@ -6,12 +6,13 @@ import weakref
 from typing import Any
 
 from tfcompat.framework import context, dtypes, errors
-from tfcompat.framework.composite import CompositeTensor
+from tfcompat.framework.composite import CompositeTensor, TypeSpec
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import add_to_collection, colocate_with, name_scope
 from tfcompat.framework.shapes import as_shape
 from tfcompat.framework.tensor import Tensor
+from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines.datasets import nest, structure
 from tfcompat.pipelines.datasets.specs import HeldInVariant
 from tfcompat.runtime.eager import store
@@ -118,7 +119,7 @@ def _release(key: Any) -> None:
         store.empty([cell])
 
 
-class IteratorV2(_Described):
+class IteratorV2(_Described, CompositeTensor):
     """In eager mode its resource, and so its threads, end when it is dropped."""
 
     def __init__(self, dataset: Any) -> None:
@@ -140,6 +141,39 @@ class IteratorV2(_Described):
 
     next = __next__
     _next_internal = _Described.get_next
+
+    def get_next_as_optional(self) -> Optional:
+        return get_next_as_optional(self)
+
+    def _iterate_in_graph(self) -> Any:
+        return self.get_next_as_optional
+
+    @property
+    def _type_spec(self) -> IteratorSpec:
+        return IteratorSpec(self.element_spec)
+
+
+class IteratorSpec(TypeSpec):
+    value_type = IteratorV2
+
+    def __init__(self, element_spec: Any) -> None:
+        self.element_spec = element_spec
+
+    @property
+    def _component_specs(self) -> TensorSpec:
+        return TensorSpec([], dtypes.resource)
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return (self.element_spec,)
+
+    def _to_components(self, value: Any) -> Any:
+        return value._iterator_resource
+
+    def _from_components(self, components: Any) -> IteratorV2:
+        iterator = IteratorV2.__new__(IteratorV2)
+        iterator.element_spec, iterator._attrs = self.element_spec, structure.attrs(self.element_spec)
+        iterator._iterator_resource = components
+        return iterator
 
 
 class Optional(CompositeTensor):
