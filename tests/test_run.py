@@ -127,7 +127,7 @@ def test_guess(source, api, tmp_path, monkeypatch):
     }
     write(tmp_path, files)
     monkeypatch.chdir(tmp_path)
-    assert [guess_api(program)[0] for program in (["main.py"], ["-m", "main"], ["-c", source])] == [api] * 3
+    assert [guess_api(program) for program in (["main.py"], ["-m", "main"], ["-c", source])] == [api] * 3
 
 
 def test_repairs(tmp_path):

@@ -27,16 +27,16 @@ _SIGNS_OF_2 = re.compile(
 )
 
 
-def guess_api(program: list[str]) -> tuple[int, str]:
-    """Returns the api and the name that decided it. `program` is what would follow `python`."""
-    sign_of_2 = ""
+def guess_api(program: list[str]) -> int:
+    """`program` is what would follow `python`."""
+    api = 1
     for tree in _sources(program):
         for path in _tensorflow_paths(tree):
             if _SIGNS_OF_1.match(path):
-                return 1, f"tf.{path}"
-            if not sign_of_2 and _SIGNS_OF_2.match(path):
-                sign_of_2 = f"tf.{path}"
-    return (2, sign_of_2) if sign_of_2 else (1, "")
+                return 1
+            if _SIGNS_OF_2.match(path):
+                api = 2
+    return api
 
 
 def _sources(program: list[str]) -> Iterator[ast.AST]:

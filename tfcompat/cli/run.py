@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> NoReturn:
     if sys.flags.ignore_environment or sys.flags.no_site:
         parser.error("Python's -I, -E and -S switch off the start-up hook; call tfcompat.install() instead")
 
-    api = options.api or guess.guess_api(program)[0]
+    api = options.api or guess.guess_api(program)
 
     environment = {
         **(TUNING if options.tuning else NO_TUNING),
