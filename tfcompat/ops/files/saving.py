@@ -171,4 +171,7 @@ def _sharded_filespec(k: Call, basename: Array, shards: Array) -> Array:
     return b"%s-?????-of-%05d" % (basename.item(), shards.item())
 
 
+# TensorFlow 2's savers hold this hint about copying. Our reads never copy.
+op("DisableCopyOnRead", "resource: resource ->", effect="read")(lambda k, handle: None)
+
 no_gradient("Save", "SaveSlices", "ShardedFilename", "ShardedFilespec", "Restore", "RestoreSlice")
