@@ -12,6 +12,7 @@ from tfcompat.framework.body import Body
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
 from tfcompat.runtime.frames import collapse_loops
+from tfcompat.runtime.handoffs import order_handoffs
 from tfcompat.runtime.steps import Step
 
 
@@ -82,6 +83,7 @@ def prune(
             need(tensor)
         for control in controls:
             need_op(control)
+    order_handoffs(steps)
     pruned.steps = _in_order(collapse_loops(steps, _in_order), pruned.sources)
     return pruned
 

@@ -38,6 +38,7 @@ class Step:
     bodies: Any = None  # The planned branches or loop, if the op has them.
     alone: Any = None  # The op compiled by itself, if it needs JAX outside a compiled segment.
     follows_switch = False
+    feeds_dequeue = False  # An enqueue whose queue a later step of the same run takes from.
 
     def __init__(
         self, op: Any, inputs: Sequence[Any], outputs: Sequence[Any], controls: Sequence[Any] = ()

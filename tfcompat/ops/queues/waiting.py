@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from tfcompat.framework import errors
 from tfcompat.framework.call import Call
@@ -23,7 +24,11 @@ def check(k: Call) -> None:
         k.fail("The operation was cancelled, because its thread was asked to stop", errors.CancelledError)
 
 
-def nap(k: Call, changed: threading.Condition) -> None:
-    """The caller holds `changed`, and tests its own condition again afterwards."""
-    check(k)
-    changed.wait(NAP_SECONDS)
+@contextlib.contextmanager
+def holding(k: Call, lock: threading.Lock) -> Iterator[None]:
+    while not lock.acquire(timeout=NAP_SECONDS):
+        check(k)
+    try:
+        yield
+    finally:
+        lock.release()
