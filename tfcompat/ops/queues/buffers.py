@@ -97,7 +97,8 @@ class Fifo:
                     self.put_back(taken)
                     taken, held = [], len(self.items)
                     if not (or_fewer and held):
-                        problem = f"is closed and has insufficient elements (requested {count}, current size {held})"
+                        problem = "is closed and has insufficient elements"
+                        problem += f" (requested {count}, current size {held})"
                         raise self._error(op, problem, errors.OutOfRangeError)
                     count = held
                 if self.can_take(count - len(taken)):

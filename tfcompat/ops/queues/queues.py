@@ -37,9 +37,7 @@ def _check_sharing(k: Call, queue: Fifo) -> None:
         k.fail(f"Shared queue '{queue.name}' is a {queue.kind}")
     for attr, words in _SHARED.items():
         if attrs.get(attr) != queue.attrs.get(attr):
-            k.fail(
-                f"Shared queue '{queue.name}' has {words} {queue.attrs[attr]} but requested {words} was {attrs[attr]}"
-            )
+            k.fail(f"Shared queue '{queue.name}' has {words} {queue.attrs[attr]}, not {attrs[attr]}")
     seeds = [(each.get("seed", 0), each.get("seed2", 0)) for each in (queue.attrs, attrs)]
     if any(seeds[1]) and seeds[0] != seeds[1]:
         k.fail(f"Shared queue '{queue.name}' has random seeds {seeds[0]} but requested seeds are {seeds[1]}")
@@ -68,7 +66,8 @@ def _checked(k: Call, queue: Fifo, components: Sequence[Array], leading: int) ->
         wanted = specs.concatenate(batch, own)
         if array.shape != wanted and not specs.compatible(array.shape, wanted) or array.ndim < leading:
             k.fail(
-                f"Shape mismatch in tuple component {index}. Expected {specs.show(wanted)}, got {specs.show(array.shape)}"
+                f"Shape mismatch in tuple component {index}."
+                f" Expected {specs.show(wanted)}, got {specs.show(array.shape)}"
             )
     if isinstance(queue, Prioritized) and arrays[0].ndim != leading:
         k.fail("Expected the priority element to be a scalar")

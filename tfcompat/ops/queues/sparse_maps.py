@@ -40,9 +40,7 @@ _PARTS = "sparse_indices: int64, sparse_values: T, sparse_shape: int64"
 @_map_op("AddSparseToTensorsMap", f"{_PARTS} -> sparse_handle: int64", "T", specs.scalar)
 def _add(k: Call, indices: Array, values: Array, shape: Array) -> int:
     if indices.shape != (values.size, shape.size):
-        k.fail(
-            f"Indices of shape {specs.show(indices.shape)} do not fit {values.size} values of rank {shape.size}"
-        )
+        k.fail(f"Indices {specs.show(indices.shape)} do not fit {values.size} values of rank {shape.size}")
     return k.read(k.own).add(indices, values, shape)
 
 

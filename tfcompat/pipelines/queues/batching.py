@@ -44,7 +44,8 @@ def _batched(
         else:
             queue = RandomShuffleQueue(capacity, min_after_dequeue, seed=seed, **layout)
             room, fullness = capacity - min_after_dequeue, f"fraction_over_{int(min_after_dequeue)}"
-        add_queue_runner(QueueRunner(queue, elements.enqueue_ops(queue) * num_threads))
+        enqueue = queue.enqueue_many if enqueue_many else queue.enqueue
+        add_queue_runner(QueueRunner(queue, elements.enqueue_ops(enqueue) * num_threads))
         report_fullness(queue, f"{fullness}_of_{int(room)}_full", room, min_after_dequeue)
         dequeue = queue.dequeue_up_to if allow_smaller_final_batch else queue.dequeue_many
         return elements.restore(dequeue(batch_size, name=scope))

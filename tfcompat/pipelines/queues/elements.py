@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfcompat.builders import array, control, math, sparse
@@ -14,7 +15,7 @@ from tfcompat.framework.sparse_tensor import SparseTensor
 from tfcompat.framework.static_values import constant_value
 
 
-def _flat(tensors: Any) -> list[Any]:
+def flat_values(tensors: Any) -> list[Any]:
     values = (
         [tensors[key] for key in sorted(tensors, key=str)] if isinstance(tensors, dict) else list(tensors)
     )
@@ -37,7 +38,8 @@ class Elements:
         if any(each != keys[0] for each in keys):
             raise ValueError("All dictionaries in tensors_list must have the same keys")
         given = [
-            [x if isinstance(x, SparseTensor) else convert(x) for x in _flat(source)] for source in sources
+            [x if isinstance(x, SparseTensor) else convert(x) for x in flat_values(source)]
+            for source in sources
         ]
         self._keep = convert(keep_input)
         rank = self._keep.shape.ndims
@@ -78,13 +80,13 @@ class Elements:
             raise ValueError(f"Cannot infer Tensor's rank: {self.rows[0]}")
         return merged
 
-    def enqueue_ops(self, queue: Any) -> list[Any]:
-        enqueue = queue.enqueue_many if self._many else queue.enqueue
+    def enqueue_ops(self, enqueue: Callable[[list[Any]], Any]) -> list[Any]:
         if self._keep.shape.ndims:
             kept = math.cast(self._keep, dtypes.int32)
             return [enqueue([array.dynamic_partition(x, kept, 2)[1] for x in row]) for row in self.rows]
         return [
-            control.smart_cond(self._keep, lambda row=row: enqueue(row), control.no_op) for row in self.rows
+            control.smart_cond(self._keep, functools.partial(enqueue, row), control.no_op)
+            for row in self.rows
         ]
 
     def _restored(self, position: int, stored: Any) -> SparseTensor:

@@ -240,7 +240,7 @@ class RandomShuffleQueue(QueueBase):
 
 
 class PriorityQueue(QueueBase):
-    """Each element starts with an int64 priority, which `types` and `shapes` leave out. Lowest comes first."""
+    """Each element starts with an int64 priority, which `types` and `shapes` leave out. Lowest is first."""
 
     def __init__(
         self,
