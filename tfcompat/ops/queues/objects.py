@@ -10,6 +10,7 @@ import numpy as np
 from tfcompat.framework import errors, specs
 from tfcompat.framework.call import Call, Handle
 from tfcompat.framework.registry import no_gradient, op
+from tfcompat.ops.queues import waiting
 
 T = TypeVar("T")
 SHARING = "container: string = ''; shared_name: string = ''"
@@ -72,6 +73,6 @@ def find(k: Call, handle: Any, kind: type[T]) -> T:
         handle = handle.item()
     held = k.peek(handle.key)
     if not isinstance(held, kind):
-        k.run.check_alive()
+        waiting.check(k)
         k.fail(f"Resource {handle.key[1]} does not exist, or is of another kind.", errors.NotFoundError)
     return held

@@ -19,7 +19,14 @@ def give_up_when(is_unwanted: Callable[[], bool]) -> None:
 
 
 def check(k: Call) -> None:
-    k.run.check_alive()
+    try:
+        k.run.check_alive()
+    except errors.DeadlineExceededError:
+        k.fail(
+            "Timed out waiting for notification. Are the queue runners started?", errors.DeadlineExceededError
+        )
+    except errors.CancelledError:
+        k.fail("The operation was cancelled: Session has been closed.", errors.CancelledError)
     if getattr(_thread, "is_unwanted", bool)():
         k.fail("The operation was cancelled, because its thread was asked to stop", errors.CancelledError)
 

@@ -8,7 +8,7 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from tfcompat.builders import array, control, state, summary
+from tfcompat.builders import array, control, lookup, state, summary
 from tfcompat.builders.state import resources
 from tfcompat.framework import scopes
 from tfcompat.framework.graph import get_default_graph
@@ -18,10 +18,6 @@ from tfcompat.training.monitoring.session_manager import SessionManager
 
 _log = logging.getLogger("tensorflow")
 _PARTS = "init_op init_feed_dict user_init_fn ready_op ready_for_local_init_op local_init_op summary_op saver"
-
-
-def tables_initializer() -> Any:
-    return control.group(*scopes.get_collection(GraphKeys.TABLE_INITIALIZERS), name="init_all_tables")
 
 
 def _init_op() -> Any:
@@ -111,7 +107,7 @@ class Scaffold:
 
     @staticmethod
     def default_local_init_op() -> Any:
-        variables, tables = state.local_variables_initializer(), tables_initializer()
+        variables, tables = state.local_variables_initializer(), lookup.tables_initializer()
         return control.group(variables, tables, resources.initialize_resources(resources.local_resources()))
 
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfcompat.builders import control, state, summary
+from tfcompat.builders import control, lookup, state, summary
 from tfcompat.formats.filesystem import path_text
 from tfcompat.framework import context, errors
 from tfcompat.framework.graph import get_default_graph
@@ -18,7 +18,6 @@ from tfcompat.pipelines.queues.coordinator import Coordinator, LooperThread
 from tfcompat.training import global_step as steps
 from tfcompat.training.checkpoints.saver import Saver
 from tfcompat.training.monitoring.saving_hooks import record_graph, scalar_summary, session_log
-from tfcompat.training.monitoring.scaffold import tables_initializer
 from tfcompat.training.monitoring.session_manager import SessionManager
 from tfcompat.training.summaries.file_writer import FileWriter
 
@@ -66,7 +65,7 @@ class Supervisor:
             self._local_init_op = part(
                 local_init_op,
                 GraphKeys.LOCAL_INIT_OP,
-                lambda: control.group(state.local_variables_initializer(), tables_initializer()),
+                lambda: control.group(state.local_variables_initializer(), lookup.tables_initializer()),
             )
             self._saver = part(saver, GraphKeys.SAVERS, lambda: Saver() if state.global_variables() else None)
             self._summary_op = part(summary_op, GraphKeys.SUMMARY_OP, summary.merge_all)
