@@ -53,13 +53,16 @@ class _Finder:
             module, parts = modules.namespace(2, ""), parts[1:]
         else:
             return None
+        obstacle = None
         for part in parts:
             if part == "__main__" and parts[:2] == ["python", "tools"] and hasattr(module, "main"):
                 return ModuleSpec(name, _ToolLoader())  # type: ignore[arg-type]
-            module = getattr(module, part, None)
+            parent, module = module, getattr(module, part, None)
+            if module is None and isinstance(parent, modules.Namespace):
+                obstacle = modules.obstacle(parent._address, part)
         if isinstance(module, ModuleType):
             return ModuleSpec(name, _AliasLoader(module), is_package=True)  # type: ignore[arg-type]
-        _refuse_import(name)
+        _refuse_import(name, obstacle)
         return None
 
     def find_distributions(self, context: Any = None) -> Iterator[Any]:
@@ -102,7 +105,7 @@ def install(api: int = 1) -> None:
     serve()
 
 
-def _refuse_import(name: str) -> None:
+def _refuse_import(name: str, obstacle: str | None) -> None:
     """Raises our own error for an import, and returns for a mere `importlib.util.find_spec`."""
     user = missing.user_frame()
     callers = set()
@@ -116,7 +119,7 @@ def _refuse_import(name: str) -> None:
         if user is not None and user.f_code.co_code[user.f_lasti] == opcode.opmap["IMPORT_NAME"]:
             parent, _, last = name.rpartition(".")
             raise ImportError(
-                missing.lacks(f"cannot import name {last!r} from {parent!r}", path), name=parent
+                missing.lacks(f"cannot import name {last!r} from {parent!r}", path, obstacle), name=parent
             )
     elif "_find_and_load_unlocked" in callers:
-        raise ModuleNotFoundError(missing.lacks(f"No module named {name!r}", path), name=name)
+        raise ModuleNotFoundError(missing.lacks(f"No module named {name!r}", path, obstacle), name=name)

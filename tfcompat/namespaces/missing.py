@@ -19,9 +19,9 @@ def user_frame() -> FrameType | None:
     return frame
 
 
-def lacks(stock_message: str, path: str) -> str:
+def lacks(stock_message: str, path: str, obstacle: str | None = None) -> str:
     """Adds to Python's own message, which programs match on, what is lacking and who asked for it."""
-    message = f"{stock_message}: tfcompat lacks tf.{path}"
+    message = f"{stock_message}: {obstacle or f'tfcompat lacks tf.{path}'}"
     frame = user_frame()
     if frame is None:
         return message

@@ -46,7 +46,7 @@ class Namespace(ModuleType):
             raise ImportError(f"{self.__name__}.{name} failed to load: {error}") from error
         if value is _ABSENT:
             stock = f"module {self.__name__!r} has no attribute {name!r}"
-            raise AttributeError(missing.lacks(stock, place.child(name).path))
+            raise AttributeError(missing.lacks(stock, place.child(name).path, obstacle(place, name)))
         return vars(self).setdefault(name, value)
 
     def __dir__(self) -> list[str]:
@@ -122,7 +122,33 @@ def public_name(value: Any, api: int = 1) -> str | None:
     return next(iter(public_names(value, api)), None)
 
 
+def obstacle(place: Address, name: str) -> str | None:
+    """Says why a name that another package supplies cannot be had."""
+    source = table.load().get(place, _NO_CONTENTS).externals.get(name)
+    return _import(source.module).obstacle(_api_for_other_packages()) if source else None
+
+
+def _api_for_other_packages() -> int:
+    """What `import tensorflow` gives, or would give if it were installed now."""
+    if _root_name == "tensorflow":
+        return _root_api
+    return 2 if "tfcompat.v2" in sys.modules else 1
+
+
+def _external(place: Address, name: str, source: Source) -> Any:
+    if obstacle(place, name):
+        return _ABSENT
+    try:
+        sys.modules["tfcompat"].install(_api_for_other_packages())
+    except RuntimeError as error:
+        raise ImportError(f"tf.{name} needs `import tensorflow` to give tfcompat, but {error}") from None
+    package = _import(source.module).load(place.api)
+    return getattr(package, source.attribute) if source.attribute else package
+
+
 def _find(place: Address, name: str) -> Any:
+    if source := table.load().get(place, _NO_CONTENTS).externals.get(name):
+        return _external(place, name, source)
     found = table.load().get(place, _NO_CONTENTS).names.get(name)
     if not found and name.startswith("__"):  # Tools probe every module for these; load nothing.
         return _ABSENT

@@ -48,6 +48,7 @@ class Contents:
         self.special: set[str] = set()  # The names that are exported for api 2 alone.
         self.whole_modules: list[str] = []
         self.child_hooks: list[tuple[str, str]] = []  # (pattern of a child's name, hook)
+        self.externals: dict[str, Source] = {}
 
 
 _contents: dict[Address, Contents] = {}
@@ -100,6 +101,19 @@ def computed(paths: str, hook: str, *, api: int | None = None) -> None:
     for place in _places(paths, api):
         parent, _, pattern = place.path.rpartition(".")
         _declare(address(place.api, parent)).child_hooks.append((pattern, hook))
+
+
+def external(loader: str, names: str, *, api: int | None = None) -> None:
+    """Publishes at the root modules of an optional package which itself imports `tensorflow`.
+
+    Our module `loader` has `obstacle(root_api)`, which says why the package cannot be used or returns
+    None, and `load(api)`, which imports it. Each name is an attribute of the package; `name=` is the
+    package itself. They are not listed, so that a star import neither needs nor loads the package.
+    """
+    for place in _places("tf", api):
+        for entry in names.split():
+            public, renames, theirs = entry.partition("=")
+            _declare(place).externals[public] = Source(loader, theirs if renames else public)
 
 
 @functools.cache
