@@ -74,6 +74,17 @@ def value_from_a_branch(x):
     return inside[0] * 2
 
 
+def input_pipeline(x):
+    scale = tf.constant([1.0, 0.5, 2.0])
+    rows = (
+        tf.data.Dataset.range(5)
+        .repeat()
+        .map(lambda i: tf.cast(i, tf.float32) * scale)
+        .filter(lambda row: row[0] > 0)
+    )
+    return x * weights(3) + rows.batch(4).make_one_shot_iterator().get_next()
+
+
 def gradient_from_a_kernel(x):
     return tf.linalg.expm(weights(3, 3)) + tf.matrix_determinant(weights(3, 3, name="second")) * x[0, 0]
 
@@ -89,6 +100,7 @@ PROGRAMS = {
         embeddings_in_a_loop,
         case_and_function,
         value_from_a_branch,
+        input_pipeline,
         gradient_from_a_kernel,
     )
 }

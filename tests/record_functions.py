@@ -23,7 +23,9 @@ def branches(x):
 
 def loop(x):
     w = weight("w")
-    return tf.scan(lambda total, row: tf.cond(row[0] > 0, lambda: tf.tanh(total * w), lambda: total + row * w), x)
+    return tf.scan(
+        lambda total, row: tf.cond(row[0] > 0, lambda: tf.tanh(total * w), lambda: total + row * w), x
+    )
 
 
 def calls(x):
@@ -47,7 +49,12 @@ def defuns(x):
 
 def dataset(x):
     offset = tf.constant([1.0, 2.0])
-    rows = tf.data.Dataset.range(9).filter(lambda i: i > 2).map(lambda i: tf.cast(i, tf.float32) + offset).batch(3)
+    rows = (
+        tf.data.Dataset.range(9)
+        .filter(lambda i: i > 2)
+        .map(lambda i: tf.cast(i, tf.float32) + offset)
+        .batch(3)
+    )
     return tf.data.make_one_shot_iterator(rows).get_next() * weight("w") * x
 
 

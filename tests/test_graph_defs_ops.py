@@ -6,7 +6,7 @@ import os
 import casekit
 import pytest
 
-import tfcompat.builders  # noqa: F401  Registers the ops.
+from tfcompat.builders.importing.nodes import RENAMED
 from tfcompat.framework import node_defs, protos, registry
 from tfcompat.framework.graph_defs import op_defs, translations
 
@@ -58,6 +58,12 @@ def test_retired_ops_are_in_the_table():
         if name in THEIRS and THEIRS[name].HasField("deprecation")
     }
     assert retired == {name: version for name, version in translations.RETIRED.items() if name in OURS}
+
+
+@pytest.mark.parametrize(("old", "new"), RENAMED.items())
+def test_a_renamed_op_is_the_same_op(old, new):
+    assert arguments(THEIRS[old].input_arg) == arguments(THEIRS[new].input_arg)
+    assert {attr.name for attr in THEIRS[old].attr} <= set(OURS[new].attrs)
 
 
 @pytest.mark.parametrize("name", [*translations.OUR_OPS, *translations.OUR_ATTRS])

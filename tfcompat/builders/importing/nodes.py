@@ -25,6 +25,11 @@ Source = tuple[str, int]
 RENAMED = {
     "PlaceholderV2": "Placeholder",
     **{
+        f"Experimental{name}Dataset": f"{name}Dataset"
+        for name in """DenseToSparseBatch DirectedInterleave GroupByReducer GroupByWindow IgnoreErrors Map
+        MapAndBatch ParallelInterleave Random Scan SlidingWindow TakeWhile Unbatch Unique""".split()
+    },
+    **{
         f"Batch{name}": name
         for name in """Cholesky FFT FFT2D FFT3D IFFT IFFT2D IFFT3D MatrixBandPart MatrixDeterminant MatrixDiag
         MatrixDiagPart MatrixInverse MatrixSetDiag MatrixSolve MatrixSolveLs MatrixTriangularSolve

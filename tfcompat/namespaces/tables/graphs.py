@@ -115,3 +115,6 @@ for _module, _public in {
 for _module in ("constants", "exporter", "gc"):
     export_all(f"toolkits.contrib.session_bundle.{_module}", to=f"contrib.session_bundle.{_module}", api=1)
 computed("contrib.session_bundle.manifest_pb2", "framework.protos:module_at", api=1)
+
+export_all("builders.nn.fake_quantization", to="quantization python.ops.array_ops")
+export_all("builders.nn.fake_quantization", to="tf", api=1)
