@@ -85,6 +85,17 @@ def input_pipeline(x):
     return x * weights(3) + rows.batch(4).make_one_shot_iterator().get_next()
 
 
+def decoded_image(x):
+    pixels = tf.image.decode_image(tf.image.encode_png(np.arange(12, dtype=np.uint8).reshape(1, 4, 3)), 3)
+    return x * weights(3) + tf.cast(pixels, tf.float32) / 12
+
+
+def traced_function(x):
+    w = weights(3, use_resource=True)
+    halved = tf.function(lambda a: tf.cond(tf.reduce_sum(a) > 0, lambda: tf.tanh(a * w), lambda: a / 2))
+    return halved(x) + halved(-x)
+
+
 def gradient_from_a_kernel(x):
     return tf.linalg.expm(weights(3, 3)) + tf.matrix_determinant(weights(3, 3, name="second")) * x[0, 0]
 
@@ -101,6 +112,8 @@ PROGRAMS = {
         case_and_function,
         value_from_a_branch,
         input_pipeline,
+        decoded_image,
+        traced_function,
         gradient_from_a_kernel,
     )
 }

@@ -1,4 +1,4 @@
-"""Records graphs with function libraries, and their results, in data/functions. Run it with real TensorFlow."""
+"""Records graphs with functions, and their results, in data/functions. Run it with real TensorFlow."""
 
 import gzip
 import json

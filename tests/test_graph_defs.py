@@ -164,6 +164,13 @@ def test_a_generator_fails_only_when_it_is_needed():
         tf.Session().run("y:0")
 
 
+def test_a_functions_own_graph_takes_what_it_captures_as_placeholders():
+    outer = tf.constant(2.0, name="outer")
+    function = tf.function(lambda a: tf.multiply(a, outer, "y")).get_concrete_function(tf.TensorSpec([]))
+    nodes = {node.name: node for node in function.graph.as_graph_def().node}
+    assert [nodes[name].op for name in nodes["y"].input] == ["Placeholder", "Placeholder"]
+
+
 def test_unknown_ops_are_named_at_once():
     graph_def = tf.GraphDef(node=[{"name": "a", "op": "Swizzle"}, {"name": "b", "op": "Frobnicate"}])
     with pytest.raises(

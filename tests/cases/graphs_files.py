@@ -177,7 +177,7 @@ def case_graph_util():
         with tf.Graph().as_default():
             tf.import_graph_def(frozen, name="")
             found += [described(frozen), described(kept)["layer/w"], tf.Session().run("y:0", {"x:0": X})]
-    lean = tf.graph_util.remove_training_nodes(frozen, ["y"])
+    lean = tf.graph_util.remove_training_nodes(frozen, ["y", "layer/CheckNumerics"])
     stripped = strip_unused_lib.strip_unused(frozen, ["layer/MatMul"], ["y"], tf.float32.as_datatype_enum)
     extract = tf.graph_util.extract_sub_graph
     errors = [raises(extract, frozen, ["z"]), raises(extract, frozen, "y"), raises(extract, None, ["y"])]

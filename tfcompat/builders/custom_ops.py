@@ -25,7 +25,7 @@ def register_op(
 ) -> Callable[..., Any]:
     """Adds the op `name`, for imported graphs that hold it. Returns a function that builds one.
 
-        register_op("Swish", lambda x, *, beta: x * jax.nn.sigmoid(beta * x), "x: T -> y: T", "T: type; beta: float = 1")
+        register_op("Scale", lambda x, *, factor: x * factor, "x: T -> y: T", "T: type; factor: float = 1")
 
     `function` gets one JAX array for each input, and the attrs that it names as keyword-only parameters.
     It returns an array, or a sequence of them if there are several outputs. The inputs named in `static`

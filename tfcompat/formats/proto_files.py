@@ -9,6 +9,13 @@ from tfcompat.formats import filesystem
 from tfcompat.framework import protos
 
 
+def packed(message: Any) -> Any:
+    """The message as an `Any`, the form in which a collection can hold it."""
+    result = protos.CollectionDef().any_list.value.add()
+    result.Pack(message)
+    return result
+
+
 def write_proto(message: Any, path: Any, as_text: bool) -> None:
     """A reader sees the old file or the new one, never a part."""
     from google.protobuf import text_format

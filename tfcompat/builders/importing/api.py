@@ -49,8 +49,8 @@ def _check_ops(graph_def: Any) -> None:
         raise errors.NotFoundError(
             None,
             None,
-            f"Op type not registered {', '.join(map(repr, missing))}. tfcompat.register_op adds an op from a JAX"
-            f" function.{user_location().describe('imported')}",
+            f"Op type not registered {', '.join(map(repr, missing))}. tfcompat.register_op adds an op"
+            f" from a JAX function.{user_location().describe('imported')}",
         )
 
 

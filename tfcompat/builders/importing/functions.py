@@ -173,7 +173,7 @@ class Library:
         inputs: list[Tensor],
         prefix: str | None,
     ) -> tuple[Operation, list[Tensor]]:
-        """Bodies capture what the loop only passes on, so that it is a constant to the gradient and the compiler."""
+        """Bodies capture what the loop only passes on, so the gradient and the compiler see a constant."""
         is_ours = marks.SAVED in values
         size, saved = (values[marks.LEADING].i, values[marks.SAVED].i) if is_ours else (len(inputs), 0)
         start, shapes = inputs[:size], attrs["output_shapes"] or [None] * size
@@ -203,7 +203,7 @@ class Library:
                 if role == "cond":
                     if len(body.results) != 1:
                         raise ValueError(f"Node '{name}': the condition must have one result")
-                    body.results = [_as_predicate(body.results[0], name)]
+                    body.results = [_as_predicate(x, name) for x in body.results if x is not None]
             built[role] = body
         step: Any = built["body"]
         check_inputs(

@@ -31,9 +31,8 @@ RENAMED = {
     },
     **{
         f"Batch{name}": name
-        for name in """Cholesky FFT FFT2D FFT3D IFFT IFFT2D IFFT3D MatrixBandPart MatrixDeterminant MatrixDiag
-        MatrixDiagPart MatrixInverse MatrixSetDiag MatrixSolve MatrixSolveLs MatrixTriangularSolve
-        SelfAdjointEigV2 Svd""".split()
+        for name in """Cholesky MatrixDeterminant MatrixDiag MatrixDiagPart MatrixInverse MatrixSetDiag
+        MatrixSolve MatrixSolveLs MatrixTriangularSolve SelfAdjointEigV2 Svd""".split()
     },
 }
 _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
@@ -55,7 +54,8 @@ def check_inputs(name: str, inputs: Sequence[Tensor], expected: Sequence[dtypes.
     if len(inputs) != len(expected):
         wanted = ", ".join(map(_type_name, expected))
         raise ValueError(
-            f"NodeDef expected inputs '{wanted}' do not match {len(inputs)} inputs specified; NodeDef: '{name}'"
+            f"NodeDef expected inputs '{wanted}' do not match {len(inputs)} inputs specified;"
+            f" NodeDef: '{name}'"
         )
     for position, (tensor, dtype) in enumerate(zip(inputs, expected, strict=True)):
         if tensor.dtype is not dtype and tensor.dtype.base_dtype is not dtype:
@@ -191,13 +191,9 @@ class Nodes:
         inputs = [tensor for text in data for tensor in self.tensors(text, node.name)]
         op, outputs = self.make_op(node, values, name, inputs)
         self.ops[node.name], self.outputs[node.name] = op, outputs
-        for text in texts[len(data) :]:
-            control = self.mapped.get((text[1:], CONTROL), self.ops.get(text[1:]))
-            if (
-                control is not None
-                and (control := op.body.await_op(getattr(control, "op", control))) not in op.control_inputs
-            ):
-                op.control_inputs.append(control)
+        named = [self.mapped.get((text[1:], CONTROL), self.ops.get(text[1:])) for text in texts[len(data) :]]
+        controls = [op.body.await_op(getattr(x, "op", x)) for x in named if x is not None]
+        op.control_inputs = list(dict.fromkeys([*controls, *op.control_inputs]))
         if back:
             op.outputs[0].sizes = None
             self._back_edges += [(op, position, text) for position, text in back.items()]
@@ -261,7 +257,8 @@ class Nodes:
 def _set_shapes(op: Operation, shapes: Sequence[Any]) -> None:
     if len(shapes) < len(op.outputs):
         raise ValueError(
-            f"Node '{op.name}' has {len(op.outputs)} outputs but the _output_shapes attribute specifies shapes for {len(shapes)} outputs"
+            f"Node '{op.name}' has {len(op.outputs)} outputs but the _output_shapes attribute"
+            f" specifies shapes for {len(shapes)} outputs"
         )
     for tensor, shape in zip(op.outputs, shapes, strict=False):
         try:

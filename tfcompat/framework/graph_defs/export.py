@@ -24,6 +24,9 @@ def to_graph_def(graph: Graph, add_shapes: bool = False) -> Any:
     ops = [op for op in graph.get_operations() if op.body is graph.body]
     export = _Export(graph, Library(graph_def.library), add_shapes)
     writer = _Writer(export, graph.body, Nodes(graph_def.node, graph._nodes_by_name))
+    for tensor in graph.body.captured:  # A function's graph takes these from its caller.
+        name, dtype = f"captured/{tensor.op.name}", tensor.dtype.base_dtype
+        writer.given[tensor] = writer.nodes.add("Placeholder", name=name, dtype=dtype, shape=tensor.sizes)
     for op in ops:
         writer.write(op)
     references.mark_variables(graph_def, export.opened)
@@ -220,7 +223,7 @@ class _Writer:
                     dtype = example.dtype.base_dtype
                     f.result(f.filler(dtype) if result is None else writer.name_of(result), dtype)
                 name = self.export.library.add(
-                    f.proto, op.name, backward and self._function(backward, "gradient", [])
+                    f.proto, op.name, self._function(backward, "gradient", []) if backward else None
                 )
                 self.export.functions[key] = name, writer.awaited
             names.append(self.export.functions[key][0])

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfcompat.framework.dtypes import bool as boolean
-from tfcompat.framework.dtypes import int32, string, variant
+from tfcompat.framework.dtypes import int32, string, uint8, variant
 from tfcompat.framework.graph_defs import op_defs
 from tfcompat.framework.graph_defs.nodes import Function
 from tfcompat.framework.registry import OpDef
@@ -82,13 +82,26 @@ def _segment_sum_gradient(
     return [f.add("UnsortedSegmentSum", rows, ids, size, T=attrs["T"], Tindices=attrs["Tidx"])]
 
 
+def _decode_image(f: Function, attrs: Attrs, contents: str) -> list[str]:
+    """DecodePng also reads JPEG, but gives no frames of a GIF and cannot widen a JPEG."""
+    if attrs["dtype"] is not uint8:
+        return stub(f, "DecodeImage", [attrs["dtype"]])
+    start = f.add("Substr", contents, f.constant(0), f.constant(3), T=int32)
+    is_still = f.add("NotEqual", start, f.constant(b"GIF", string), T=string)
+    checked = check(f, is_still, "This graph decodes a GIF only in tfcompat.")
+    return [f.add("DecodePng", contents, checked, channels=attrs["channels"])]
+
+
 # Ops that TensorFlow 1.15 lacks.
 OUR_OPS: dict[str, Expansion | None] = {
     "BranchValue": _branch_value,
+    "DecodeImage": _decode_image,
     "EagerValue": None,
     "KernelGradient": None,
     "PyGeneratorDataset": None,
     "PackVariants": lambda f, attrs, *values: [f.add("Pack", *values, N=len(values), T=variant)],
+    "RestartIterator": None,
+    "StartedIterator": None,
     "SparseSegmentSumGrad": _segment_sum_gradient,
     "SumRepeatedRows": _sum_repeated_rows,
     "TensorListAdd": lambda f, attrs, x, y: [f.add("AddN", x, y, N=2, T=variant)],
@@ -97,14 +110,15 @@ OUR_OPS: dict[str, Expansion | None] = {
     "TensorListZerosLike": lambda f, attrs, x: [f.add("ZerosLike", x, T=variant)],
 }
 # Ops that only the API of TensorFlow 2, or contrib, builds and registers. They are written as they are.
-OPTIONAL_OPS = {"GatherTree", "MatrixDiagV3", "MatrixDiagPartV3", "MatrixSetDiagV3"}
+OPTIONAL_OPS = {"GatherTree", "Ndtri", "MatrixDiagV3", "MatrixDiagPartV3", "MatrixSetDiagV3"}
 
 # Attrs that 1.15 lacks are left out at their defaults. Any other value is written:
 AS_IT_IS = "as it is"  # for TensorFlow 2, which has the attr;
 PRIVATELY = "privately"  # as a private attr, since TensorFlow's op needs no telling;
 NEVER = "never"  # not at all, since it is a Python object; or else through the expansion that is given.
 _SEGMENT_OPS = """SparseSegmentSum SparseSegmentSumWithNumSegments SparseSegmentMean SparseSegmentMeanGrad
-    SparseSegmentMeanWithNumSegments SparseSegmentSqrtN SparseSegmentSqrtNGrad SparseSegmentSqrtNWithNumSegments"""
+    SparseSegmentMeanWithNumSegments SparseSegmentSqrtN SparseSegmentSqrtNGrad
+    SparseSegmentSqrtNWithNumSegments"""
 _FOURIER_OPS = "RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D"
 OUR_ATTRS: dict[str, dict[str, str | Expansion]] = {
     "CacheDataset": {"across_iterators": PRIVATELY},
@@ -126,8 +140,8 @@ RETIRED = {
 }
 
 
-def expansion_of(op_def: OpDef, attrs: Attrs | None) -> tuple[bool, Expansion | None]:
-    """Whether an op with these attrs, or else its defaults, is written as a call, and what fills the function."""
+def expansion_of(op_def: OpDef, attrs: Attrs) -> tuple[bool, Expansion | None]:
+    """Whether an op with these attrs is written as a call, and what fills the function."""
     if op_def.name in OUR_OPS:
         return True, OUR_OPS[op_def.name]
     ours = OUR_ATTRS.get(op_def.name, {})
@@ -135,13 +149,13 @@ def expansion_of(op_def: OpDef, attrs: Attrs | None) -> tuple[bool, Expansion | 
         how = ours.get(name)
         if how is None and attr.kind == "object" and not op_defs.is_function(op_def, name):
             return True, None
-        if callable(how) and attrs is not None and attrs[name] != attr.default:
+        if callable(how) and attrs[name] != attr.default:
             return True, how
     return False, None
 
 
 def stub(f: Function, op_type: str, output_dtypes: list[Any]) -> list[str]:
-    message = f"This {op_type} op can run only in the tfcompat program that built or imported it in full."
+    message = f"This {op_type} op can run only in tfcompat, and may need Python objects that were not saved."
     failed = check(f, f.constant(False, boolean), message)
     f.effect(failed[1:])
     return [f.add("FakeParam", failed, dtype=dtype.base_dtype, shape=None) for dtype in output_dtypes]

@@ -76,7 +76,8 @@ _saved_model(
     "loader",
     "load maybe_saved_model_directory",
     "loader loader_impl",
-    "SavedModelLoader contains_saved_model=maybe_saved_model_directory get_init_op get_train_op parse_saved_model",
+    """SavedModelLoader contains_saved_model=maybe_saved_model_directory get_init_op get_train_op
+    parse_saved_model""",
     "loader",
 )
 export("training.saved_model.loader", "contains_saved_model=maybe_saved_model_directory", to="saved_model")
@@ -87,9 +88,11 @@ export(
 )
 _saved_model(
     "signatures",
-    "build_signature_def classification_signature_def is_valid_signature predict_signature_def regression_signature_def",
+    """build_signature_def classification_signature_def is_valid_signature predict_signature_def
+    regression_signature_def""",
     "signature_def_utils signature_def_utils_impl",
-    "load_op_from_signature_def op_signature_def supervised_eval_signature_def supervised_train_signature_def",
+    """load_op_from_signature_def op_signature_def supervised_eval_signature_def
+    supervised_train_signature_def""",
     "signature_def_utils",
 )
 _saved_model(
@@ -103,9 +106,9 @@ _saved_model(
 for _module, _public in {
     "constants": """ASSETS_DIRECTORY ASSETS_KEY LEGACY_INIT_OP_KEY MAIN_OP_KEY SAVED_MODEL_FILENAME_PB
         SAVED_MODEL_FILENAME_PBTXT SAVED_MODEL_SCHEMA_VERSION VARIABLES_DIRECTORY VARIABLES_FILENAME""",
-    "signature_constants": """CLASSIFY_INPUTS CLASSIFY_METHOD_NAME CLASSIFY_OUTPUT_CLASSES CLASSIFY_OUTPUT_SCORES
-        DEFAULT_SERVING_SIGNATURE_DEF_KEY PREDICT_INPUTS PREDICT_METHOD_NAME PREDICT_OUTPUTS REGRESS_INPUTS
-        REGRESS_METHOD_NAME REGRESS_OUTPUTS""",
+    "signature_constants": """CLASSIFY_INPUTS CLASSIFY_METHOD_NAME CLASSIFY_OUTPUT_CLASSES
+        CLASSIFY_OUTPUT_SCORES DEFAULT_SERVING_SIGNATURE_DEF_KEY PREDICT_INPUTS PREDICT_METHOD_NAME
+        PREDICT_OUTPUTS REGRESS_INPUTS REGRESS_METHOD_NAME REGRESS_OUTPUTS""",
     "tag_constants": "GPU SERVING TPU TRAINING",
 }.items():
     export_all(f"training.saved_model.{_module}", to=f"python.saved_model.{_module}")

@@ -21,7 +21,7 @@ _TABLE = (
     "container: string = ''; shared_name: string = ''; use_node_name_sharing: bool = False;"
     " key_dtype: type; value_dtype: type"
 )
-_VALUE_SHAPE = "; value_shape: shape = None"
+_VALUE_SHAPE = "; value_shape: shape = ()"
 _PAIRS = "table_handle: resource, keys: Tin, values: Tout -> "
 _TYPES = "Tin: type; Tout: type"
 

@@ -11,7 +11,10 @@ from tfcompat.framework.specs import Shape, Spec
 from tfcompat.ops.backend import jax, jnp, lax
 from tfcompat.ops.kernel_gradient import gradient_from_kernel
 
-_LSTM = "x: T, cs_prev: T, h_prev: T, w: T, wci: T, wcf: T, wco: T, b: T -> i: T, cs: T, f: T, o: T, ci: T, co: T, h: T"
+_LSTM = (
+    "x: T, cs_prev: T, h_prev: T, w: T, wci: T, wcf: T, wco: T, b: T"
+    " -> i: T, cs: T, f: T, o: T, ci: T, co: T, h: T"
+)
 _OPTIONS = "forget_bias: float = 1; cell_clip: float = 3; use_peephole: bool = False; T: float16|float32"
 
 

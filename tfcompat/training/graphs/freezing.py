@@ -1,4 +1,4 @@
-"""convert_variables_to_constants: replaces variables by their values, also in the functions that read them."""
+"""Replaces the variables of a GraphDef by their values, also in the functions that read them."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class _Freezer:
             for text in node.input:
                 users.setdefault(_key(text), []).append(node)
         pending, seen, renamed = list(values), set(), {}
-        owners = {}
+        owners: dict[str, Any] = {}
         while pending or owners:
             if not pending:  # By now, as many of an owner's inputs as possible are values.
                 node = owners.pop(next(iter(owners)))
@@ -115,7 +115,8 @@ class _Freezer:
             _become_constant(node, True, dtypes.bool.as_datatype_enum)
         elif op_def.inputs[0].dtype is dtypes.resource and isinstance(nodes, Function):
             raise ValueError(
-                f"Cannot freeze a variable that '{node.name}' ({node.op}) needs as a variable. Put it in variable_names_blacklist."
+                f"Cannot freeze a variable that '{node.name}' ({node.op}) needs as a variable."
+                " Put it in variable_names_blacklist."
             )
         return {}
 
@@ -247,5 +248,5 @@ def _refuse_changed(graph_def: Any, variables: list[Any]) -> None:
         if marks.GLUE in node.attr and marks.CELL in node.attr and node.attr[marks.CELL].s in cells:
             raise ValueError(
                 f"Cannot freeze '{cells[node.attr[marks.CELL].s]}': a cond or a loop that the outputs need"
-                " changes it. Put it in variable_names_blacklist, or freeze a graph that was built for inference."
+                " changes it. Put it in variable_names_blacklist, or freeze a graph built for inference."
             )

@@ -8,8 +8,8 @@ from typing import Any
 from tfcompat.builders.importing.nodes import parse_source
 from tfcompat.framework import dtypes, protos
 
-_VARIABLE_OPS = """Assign AssignAdd AssignSub Queue ScatterAdd ScatterSub ScatterUpdate TruncatedNormal Variable
-    VariableV2""".split()
+_VARIABLE_OPS = """Assign AssignAdd AssignSub Queue ScatterAdd ScatterSub ScatterUpdate TruncatedNormal
+    Variable VariableV2""".split()
 
 
 def node_name(text: str) -> str:

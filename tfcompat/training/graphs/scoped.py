@@ -203,7 +203,7 @@ def _check_bound(meta_graph_def: Any, key: str | None, input_map: Any) -> None:
         given = {as_str(name).removesuffix(":0") for name in input_map or ()}
         if missing := [name for name in names if name.removesuffix(":0") not in given]:
             raise ValueError(
-                f"Graph contains unbound inputs: {', '.join(missing)}. Must provide these inputs through input_map."
+                f"Graph contains unbound inputs: {', '.join(missing)}. Provide them through input_map."
             )
 
 

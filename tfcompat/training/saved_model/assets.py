@@ -51,7 +51,7 @@ def _inside(export_dir: Any, name: str) -> str:
         or os.path.splitdrive(name)[0]
         or ".." in name.replace("\\", "/").split("/")
     ):
-        message = f"The asset {name!r} of the SavedModel in {filesystem.path_text(export_dir)} is outside its assets folder."
+        message = f"The asset {name!r} of {filesystem.path_text(export_dir)} is outside its assets folder."
         raise errors.InvalidArgumentError(None, None, message)
     return os.path.join(utils.get_assets_dir(export_dir), name)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+from collections.abc import Iterator
 from typing import Any
 
 from tfcompat.builders import control, state
@@ -12,7 +14,6 @@ from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.scopes import control_dependencies, get_collection
-from tfcompat.framework.tensor import Tensor
 from tfcompat.training.checkpoints.saver import Saver
 from tfcompat.training.saved_model import assets, constants, signatures, tag_constants, utils
 from tfcompat.training.saved_model.signature_constants import DEFAULT_SERVING_SIGNATURE_DEF_KEY
@@ -44,8 +45,8 @@ class SavedModelBuilder:
         self._export_dir = export_dir
         if file_io.file_exists(export_dir) and file_io.list_directory(export_dir):
             raise AssertionError(
-                "Export directory already exists, and isn't empty. Please choose a different export directory,"
-                f" or delete all the contents of the specified directory: {filesystem.path_text(export_dir)}"
+                "Export directory already exists, and isn't empty. Choose another, or delete all that is"
+                f" in it: {filesystem.path_text(export_dir)}"
             )
         filesystem.make_directories(export_dir)
         self._saved_model = protos.SavedModel(saved_model_schema_version=constants.SAVED_MODEL_SCHEMA_VERSION)
@@ -58,10 +59,24 @@ class SavedModelBuilder:
             path = assets.path_in(tensor)
             name = assets.get_asset_filename_to_add(path, known)
             known.setdefault(name, path)
-            found.append(protos.AssetFileDef(filename=name, tensor_info={"name": tensor.name}))
+            found.append(
+                proto_files.packed(protos.AssetFileDef(filename=name, tensor_info={"name": tensor.name}))
+            )
         assets.copy_assets_to_destination_dir(known, self._export_dir)
         self._assets = known
         return found
+
+    @contextlib.contextmanager
+    def _undone_on_failure(self) -> Iterator[None]:
+        """Leaves the folder fit for another try."""
+        folders = utils.get_assets_dir(self._export_dir), utils.get_variables_dir(self._export_dir)
+        new = [folder for folder in folders if not file_io.file_exists(folder)]
+        try:
+            yield
+        except BaseException:
+            for folder in filter(file_io.file_exists, new):
+                file_io.delete_recursively(folder)
+            raise
 
     def _add(
         self,
@@ -77,42 +92,20 @@ class SavedModelBuilder:
         _check_signatures(signature_def_map or {})
         if main_op is not None:
             _check_main_op(main_op)
-        had = set(file_io.list_directory(self._export_dir))
-        try:
-            asset_files = self._copy_assets(assets_collection)
+        with self._undone_on_failure():
+            packed = self._copy_assets(assets_collection)
             saver = saver or Saver(sharded=True, allow_empty=True)
             if sess is not None:
                 utils.get_or_create_variables_dir(self._export_dir)
-                saver.save(
-                    sess,
-                    utils.get_variables_path(self._export_dir),
-                    write_meta_graph=False,
-                    write_state=False,
-                )
-            meta = saver.export_meta_graph(
-                clear_devices=clear_devices, strip_default_attrs=strip_default_attrs
-            )
-        except BaseException:  # Leave the folder fit for another try.
-            for name in {constants.ASSETS_DIRECTORY, constants.VARIABLES_DIRECTORY} - {
-                x.rstrip("/") for x in had
-            }:
-                if file_io.file_exists(part := os.path.join(filesystem.path_text(self._export_dir), name)):
-                    file_io.delete_recursively(part)
-            raise
-        if asset_files:
-            packed = meta.collection_def[constants.ASSETS_KEY].any_list.value
-            del packed[:]
-            for asset in asset_files:
-                packed.add().Pack(asset)
-        if (
-            main_op is not None
-        ):  # In the graph too, so that later MetaGraphs of it have one, as in TensorFlow.
-            get_default_graph().add_to_collection(constants.MAIN_OP_KEY, main_op)
-            meta.collection_def[constants.MAIN_OP_KEY].node_list.value.append(main_op.name)
-        if asset_files:
-            get_default_graph().get_collection_ref(constants.ASSETS_KEY)[:] = [
-                type(x)(type_url=x.type_url, value=x.value) for x in packed
-            ]
+                path = utils.get_variables_path(self._export_dir)
+                saver.save(sess, path, write_meta_graph=False, write_state=False)
+        # As in TensorFlow, these stay in the graph, so that its later MetaGraphs have them too.
+        graph = get_default_graph()
+        if packed:
+            graph.get_collection_ref(constants.ASSETS_KEY)[:] = packed
+        if main_op is not None:
+            graph.add_to_collection(constants.MAIN_OP_KEY, main_op)
+        meta = saver.export_meta_graph(clear_devices=clear_devices, strip_default_attrs=strip_default_attrs)
         meta.meta_info_def.tags.extend(tags)
         for key, signature in (signature_def_map or {}).items():
             meta.signature_def[key].CopyFrom(signature)
@@ -163,12 +156,6 @@ class SavedModelBuilder:
             sess, tags, signature_def_map, assets_collection, op, clear_devices, strip_default_attrs, saver
         )
         self._has_saved_variables = True
-
-    def _add_train_op(self, train_op: Any) -> None:
-        if train_op is not None:
-            if not isinstance(train_op, Tensor | Operation):
-                raise TypeError(f"train_op needs to be a Tensor or Op: {train_op!r}")
-            get_default_graph().add_to_collection(constants.TRAIN_OP_KEY, train_op)
 
     def save(self, as_text: bool = False) -> bytes:
         name = constants.SAVED_MODEL_FILENAME_PBTXT if as_text else constants.SAVED_MODEL_FILENAME_PB

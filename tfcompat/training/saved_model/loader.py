@@ -93,9 +93,7 @@ class SavedModelLoader:
             if isinstance(saver, Saver):
                 saver.restore(sess, self.variables_path)
             elif saver is not None or _all_saveable_objects(import_scope):
-                raise ValueError(
-                    "No tf.train.Saver object was passed to SavedModelLoader.restore_variables, but there are variables."
-                )
+                raise ValueError("restore_variables needs a tf.train.Saver, since the graph has variables.")
 
     def run_init_ops(self, sess: Any, tags: Any, import_scope: str | None = None) -> None:
         meta = self.get_meta_graph_def_from_tags(tags)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from tfcompat.formats import file_io
+from tfcompat.formats import file_io, proto_files
 from tfcompat.framework import protos
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.operation import Operation
@@ -41,9 +41,7 @@ def generic_signature(name_tensor_map: Mapping[str, Any]) -> Any:
 
 
 def _add_packed(key: str, message: Any) -> None:
-    packed = protos.CollectionDef().any_list.value.add()
-    packed.Pack(message)
-    add_to_collection(key, packed)
+    add_to_collection(key, proto_files.packed(message))
 
 
 def _with_version(entry: gc.Path) -> gc.Path | None:
