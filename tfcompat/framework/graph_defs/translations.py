@@ -110,7 +110,14 @@ OUR_OPS: dict[str, Expansion | None] = {
     "TensorListZerosLike": lambda f, attrs, x: [f.add("ZerosLike", x, T=variant)],
 }
 # Ops that only the API of TensorFlow 2, or contrib, builds and registers. They are written as they are.
-OPTIONAL_OPS = {"GatherTree", "Ndtri", "MatrixDiagV3", "MatrixDiagPartV3", "MatrixSetDiagV3"}
+OPTIONAL_OPS = {
+    "DisableCopyOnRead",
+    "GatherTree",
+    "Ndtri",
+    "MatrixDiagV3",
+    "MatrixDiagPartV3",
+    "MatrixSetDiagV3",
+}
 
 # Attrs that 1.15 lacks are left out at their defaults. Any other value is written:
 AS_IT_IS = "as it is"  # for TensorFlow 2, which has the attr;
@@ -137,6 +144,7 @@ RETIRED = {
     "MatrixExponential": 27,
     "RandomPoisson": 25,
     "TopK": 7,
+    **{f"{kind}Reader": 26 for kind in ("FixedLengthRecord", "Identity", "TextLine", "TFRecord")},
 }
 
 
