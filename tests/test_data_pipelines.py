@@ -254,3 +254,20 @@ def test_a_damaged_gzip_file_is_refused(seed):
     packed[rng.randrange(10, len(packed))] ^= 0x55
     with pytest.raises(tf.errors.DataLossError, match="the-file"):
         list(streams.chunks(io.BytesIO(packed), "the-file", "GZIP"))
+
+
+def test_a_function_buffer_goes_on_after_a_reset():
+    from tfcompat.python.data.experimental.ops import prefetching_ops as ops
+    from tfcompat.python.framework import function
+
+    source = D.range(2).make_initializable_iterator()
+    fetch = function.Defun(tf.string)(lambda h: tf.data.Iterator.from_string_handle(h, tf.int64).get_next())
+    buffer = ops.function_buffering_resource(source.string_handle(), "/cpu:0", fetch, 3, [tf.int64])
+    item = ops.function_buffering_resource_get_next(buffer, [tf.int64])
+    with tf.Session() as sess:
+        for _ in range(2):
+            sess.run(ops.function_buffering_resource_reset(buffer))
+            sess.run(source.initializer)
+            assert [sess.run(item), sess.run(item)] == [[0], [1]]
+            with pytest.raises(tf.errors.OutOfRangeError):
+                sess.run(item)

@@ -134,3 +134,27 @@ def case_sql():
         db.execute("CREATE TABLE t (n, x, s)")
         db.executemany("INSERT INTO t VALUES (?, ?, ?)", [(1, 0.5, "é"), (None, 2, 7)])
     return elements(E.SqlDataset("sqlite", "db", "SELECT * FROM t", (tf.int32, tf.float64, tf.string)))
+
+
+def case_batched_features():
+    for part in range(2):
+        with tf.io.TFRecordWriter("part-%d" % part) as writer:
+            for n in range(3 * part, 3 * part + 3):
+                example = tf.train.Example()
+                example.features.feature["n"].int64_list.value.append(n)
+                example.features.feature["w"].bytes_list.value.extend([b"x"] * (n % 3))
+                writer.write(example.SerializeToString())
+    features = {"n": tf.FixedLenFeature([], tf.int64), "w": tf.VarLenFeature(tf.string)}
+
+    def made(**options):
+        return lambda: E.make_batched_features_dataset("part-*", 4, features, **options).take(2)
+
+    return each(
+        {
+            "in order": made(label_key="n", num_epochs=1, shuffle=False, reader_num_threads=2),
+            "shuffled": made(shuffle_seed=1),
+            "one by one": lambda: tf.data.TFRecordDataset("part-0").apply(
+                E.map_and_batch(lambda record: tf.parse_single_example(record, features), 2)
+            ),
+        }
+    )

@@ -167,3 +167,11 @@ def case_a_graph_with_datasets_is_saved_and_its_model_restored():
     with tf.Graph().as_default(), tf.Session() as sess:
         tf.train.import_meta_graph("model.meta").restore(sess, "./model")
         return sess.run(y.name, {x.name: [1, 2]})
+
+
+def case_eager_seed_reaches_functions():
+    with context.eager_mode():
+        tf.set_random_seed(3)
+        drawn = [x.numpy() for x in D.range(2).map(lambda _: tf.random_uniform([], seed=1))]
+        tf.set_random_seed(None)
+        return drawn

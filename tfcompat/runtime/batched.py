@@ -26,9 +26,9 @@ from tfcompat.runtime.store import Cell, Run
 _DIVIDING = frozenset("Div RealDiv FloorDiv TruncateDiv Mod FloorMod TruncateMod Pow".split())
 _ELEMENTWISE = _DIVIDING | frozenset(
     """Abs Add AddV2 BitwiseAnd BitwiseOr BitwiseXor Cast Ceil Cos DivNoNan Equal Exp Expm1 Floor Greater
-    GreaterEqual Identity IsFinite IsInf IsNan Less LessEqual Log Log1p LogicalAnd LogicalNot LogicalOr Maximum
-    Minimum Mul Neg NotEqual Relu Relu6 Rint Round Rsqrt SelectV2 Sigmoid Sign Sin Sqrt Square SquaredDifference
-    StopGradient Sub Tanh ZerosLike OnesLike""".split()
+    GreaterEqual Identity IsFinite IsInf IsNan Less LessEqual Log Log1p LogicalAnd LogicalNot LogicalOr
+    Maximum Minimum Mul Neg NotEqual Relu Relu6 Rint Round Rsqrt SelectV2 Sigmoid Sign Sin Sqrt Square
+    SquaredDifference StopGradient Sub Tanh ZerosLike OnesLike""".split()
 )
 _RESHAPING = ("Reshape", "ExpandDims", "Squeeze")
 

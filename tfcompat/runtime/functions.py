@@ -23,6 +23,8 @@ from tfcompat.runtime.programs import Program
 from tfcompat.runtime.pruning import PlanBodies, prune
 from tfcompat.runtime.store import Cell, Run, Store
 
+_OUTSIDE_PYTHON = ("ReadFile", "DecodeJpeg", "DecodeAndCropJpeg", "DecodePng", "DecodeImage", "Resize")
+
 
 def _planner() -> PlanBodies:
     @functools.cache
@@ -45,6 +47,12 @@ class Planned:
         )
         self._reads_late = any(tensor is not None and tensor.is_alias for tensor in inner.results)
         self.batched = BatchedFunction(inner)
+        ops = [step.op_def for step in every_step(inner.steps)]
+        # More threads help only a function that may wait, or that spends its time outside Python.
+        self.may_wait = any(
+            x.name.startswith("PyFunc") or (x.on == "host" and x.effect == "other") for x in ops
+        )
+        self.leaves_python = any(x.on == "jax" or x.name.startswith(_OUTSIDE_PYTHON) for x in ops)
 
     def call(self, run: Run, captured: dict[Any, Any], arguments: Sequence[Any]) -> tuple[Any, ...]:
         values = captured.copy()

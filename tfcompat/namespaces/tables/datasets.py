@@ -64,7 +64,8 @@ _ours("specs", "SparseTensorSpec", "tf python.framework.sparse_tensor")
 _ours("specs", "TensorArraySpec", "tf python.ops.tensor_array_ops")
 _ours(
     "specs",
-    "TensorStructure=tensor_structure SparseTensorStructure=sparse_tensor_structure TensorArrayStructure=tensor_array_structure",
+    "TensorStructure=tensor_structure SparseTensorStructure=sparse_tensor_structure"
+    " TensorArrayStructure=tensor_array_structure",
     _EXPERIMENTAL,
     api=1,
 )
@@ -122,6 +123,9 @@ _READERS = (
 _versioned("tables", "CsvDataset", *_READERS)
 _versioned("tables", "SqlDataset", *_READERS)
 _versioned("recipes", "make_csv_dataset", *_READERS, "make_csv_dataset")
+_versioned("examples", "make_batched_features_dataset", *_READERS, "make_batched_features_dataset")
+_ours("examples", "read_batch_features", "contrib.data contrib.data.python.ops.readers", api=1)
+_experimental("examples", "parse_example_dataset", "parsing_ops")
 
 _ours(
     "subclasses",

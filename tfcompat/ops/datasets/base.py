@@ -231,7 +231,8 @@ def stack(op: Any, elements: Sequence[Element]) -> Element:
                 raise op_error(
                     op,
                     f"Cannot batch tensors with different shapes in component {position}. First element had"
-                    f" shape {specs.show(first.shape)} and element {index} had shape {specs.show(item.shape)}.",
+                    f" shape {specs.show(first.shape)} and element {index}"
+                    f" had shape {specs.show(item.shape)}.",
                 )
         columns.append(np.stack(items) if first.dtype == object else np.array(items, first.dtype))
     return tuple(columns)

@@ -25,7 +25,15 @@ from tfcompat.ops.datasets.base import (
     scalar,
     stack,
 )
-from tfcompat.ops.datasets.mapping import CALLING, FUNCTION, PRESERVING, Map, core_count, mapped
+from tfcompat.ops.datasets.mapping import (
+    CALLING,
+    FUNCTION,
+    PRESERVING,
+    Map,
+    core_count,
+    mapped,
+    useful_threads,
+)
 from tfcompat.ops.datasets.sequences import Rewritten
 from tfcompat.ops.datasets.sources import Slices, listed
 
@@ -36,20 +44,26 @@ class _Deferred(NamedTuple):
     items: Dataset
     columns: Sequence[np.ndarray] | None = None
     maps: tuple[Dataset, ...] = ()
+    is_parallel: bool = False  # The batches have taken over the work of a parallel map.
 
 
 def _defer(dataset: Dataset, run: Run) -> _Deferred:
     if dataset.kind is Slices:
         (columns,) = dataset.args
         return _Deferred(listed(dataset.op, range(len(columns[0]))), columns)
-    if dataset.kind is Map and dataset.args[1].batched(run).is_possible:
-        items, columns, maps = _defer(dataset.args[0], run)
-        # Something has to stay in the map's place, or a shuffle and a repeat around it would be fused.
-        return _Deferred(Dataset(Rewritten, dataset.op, (items,)), columns, (*maps, dataset))
+    if dataset.kind is Map:
+        source, function, calls = dataset.args
+        if function.batched(run).is_possible:
+            items, columns, maps, is_parallel = _defer(source, run)
+            # Something has to stay in the map's place, or a shuffle and a repeat around it would be fused.
+            items = Dataset(Rewritten, dataset.op, (items,))
+            return _Deferred(items, columns, (*maps, dataset), is_parallel or calls > 0)
+        if calls and useful_threads(run, function, calls) == 1:  # Handing over whole batches costs less.
+            return _Deferred(Dataset(Map, dataset.op, (source, function, 0)), is_parallel=True)
     if dataset.kind.only_picks:
-        items, columns, maps = _defer(dataset.args[0], run)
-        if all(each.args[1].batched(run).is_harmless for each in maps):
-            return _Deferred(dataset.over(items), columns, maps)
+        inner = _defer(dataset.args[0], run)
+        if all(each.args[1].batched(run).is_harmless for each in inner.maps):
+            return inner._replace(items=dataset.over(inner.items))
     return _Deferred(dataset)
 
 
@@ -103,14 +117,14 @@ class Batch(Cursor):
             )
             deferred = _defer(self._source, run)
             batches = Dataset(_Batches, self.op, (deferred, self._size, self._drop_remainder, is_fused))
-            if any(each.args[2] for each in deferred.maps):  # A parallel map still works in the background.
+            if deferred.is_parallel:
                 batches = Dataset(Prefetch, self.op, (batches, 1))
             self._input = self.child(batches)
         return self._input.next(run)
 
 
 class _Batches(Cursor):
-    """An error discards the elements before it in its batch; if TensorFlow fuses the map, those after it too."""
+    """An error discards the start of its batch, or the whole batch where TensorFlow fuses it with a map."""
 
     def start(self, deferred: _Deferred, size: int, drop_remainder: bool, is_fused: bool) -> None:
         self._input, self._columns, self._maps = self.child(deferred.items), deferred.columns, deferred.maps

@@ -151,7 +151,8 @@ class FixedLengthRecords(FileCursor):
             raise errors.InvalidArgumentError(
                 None,
                 None,
-                f'Excluding the header ({header} bytes) and footer ({footer} bytes), input file "{path}" has body'
+                f"Excluding the header ({header} bytes) and footer ({footer} bytes), "
+                f'input file "{path}" has body'
                 f" length {body} bytes, which is not an exact multiple of the record length ({size} bytes).",
             )
         return _pieces(path, open_chunks(path, compression), *options)

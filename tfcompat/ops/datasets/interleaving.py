@@ -48,7 +48,7 @@ def _settle_parallel(k: Call, *inputs: Any) -> tuple[Any, ...]:
 
 
 def _settle_legacy(k: Call, *inputs: Any) -> tuple[Any, ...]:
-    """The fixed order is one that `sloppy` allows, and the count of inputs opened ahead changes no element."""
+    """`sloppy` allows the fixed order too, and the count of inputs opened ahead changes no element."""
     if scalar(k, inputs[6], "prefetch_input_elements") < 0:
         k.fail("`prefetch_input_elements` must be >= 0")
     return *_settle(k, *inputs[:4]), positive(k, inputs[5], "`buffer_output_elements`")

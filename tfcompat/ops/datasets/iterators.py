@@ -103,7 +103,8 @@ def check_structure(
     for position, (shape, got) in enumerate(zip(shapes, got_shapes, strict=False)):
         if not specs.compatible(shape, got):
             k.fail(
-                f"Incompatible shapes at component {position}: expected {specs.show(shape)} but got {specs.show(got)}."
+                f"Incompatible shapes at component {position}: "
+                f"expected {specs.show(shape)} but got {specs.show(got)}."
             )
 
 
@@ -144,7 +145,7 @@ for _name in ("Iterator", "IteratorV2"):
     cell=_key,
 )
 def _one_shot(k: Call, *, dataset_factory: Any) -> Handle:
-    """`dataset_factory` is the dataset's tensor, which is computed at the first run alone, and the rewrites."""
+    """`dataset_factory` holds the dataset's tensor, which only the first run computes, and the rewrites."""
     resource = _own_resource(k)
     if resource is not None and resource.cursor is None:
         with resource.held(k) as run:
@@ -234,9 +235,7 @@ def _from_string(k: Call, text: np.ndarray, *, output_types: Any, output_shapes:
     except (ValueError, TypeError):
         tag = ""
     if tag != "iterator":
-        k.fail(
-            f"Could not parse {text.item()[:60]!r} as a valid ResourceHandle. Feed the value of `string_handle()`."
-        )
+        k.fail(f"Could not parse {text.item()[:60]!r} as a ResourceHandle. Feed a `string_handle()`.")
     resource = find(k, Handle((container, name)))
     check_structure(k, output_types, output_shapes, resource.types, resource.shapes)
     return Handle((container, name))
@@ -328,7 +327,8 @@ def _single_element(k: Call, dataset: Any) -> Element:
 @op(
     "ReduceDataset",
     "input_dataset: variant, initial_state: Tstate, other_arguments: Targuments -> components: output_types",
-    f"f: object; Tstate: list(type); Targuments: list(type); {STRUCTURE}; use_inter_op_parallelism: bool = True",
+    f"f: object; Tstate: list(type); Targuments: list(type); {STRUCTURE};"
+    " use_inter_op_parallelism: bool = True",
     shape=_component_shapes,
     **_ON_HOST,
 )

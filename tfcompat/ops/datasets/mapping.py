@@ -39,6 +39,11 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def useful_threads(run: Run, function: Function, calls: int) -> int:
+    plan = run.functions.plan(function.body)
+    return calls if plan.may_wait else min(calls, core_count()) if plan.leaves_python else 1
+
+
 def mapped(op: Any, function: Function, run: Run, element: Element) -> Element | None:
     """In TensorFlow 1, a function may end its dataset with OutOfRangeError."""
     try:
@@ -124,9 +129,7 @@ class _ParallelMap(Cursor):
     def next(self, run: Run) -> Element | None:
         crew = self._crew
         if not crew.threads:
-            batched = self._function.batched(run)
-            # Arithmetic gains nothing from more threads, and on one its random numbers keep their order.
-            for _ in range(1 if batched.is_possible else self._calls):
+            for _ in range(useful_threads(run, self._function, self._calls)):
                 crew.spawn(run, self._work)
         with crew.changed:
             crew.wait(run, lambda: self._ready() is not None or (self._has_ended and not self._slots))

@@ -51,7 +51,8 @@ class _Gathering(Cursor):
 
 @dataset_op(
     "PaddedBatchDatasetV2",
-    "input_dataset: variant, batch_size: int64, padded_shapes: N*int64, padding_values: Toutput_types, drop_remainder: bool",
+    "input_dataset: variant, batch_size: int64, padded_shapes: N*int64,"
+    " padding_values: Toutput_types, drop_remainder: bool",
     "parallel_copy: bool = False; N: int",
     structure="Toutput_types: list(type); output_shapes: list(shape)",
 )
@@ -72,8 +73,8 @@ class PaddedBatch(_Gathering):
     ) -> np.ndarray:
         if wrong := {item.ndim for item in items} - {len(shape)}:
             self.fail(
-                f"All elements in a batch must have the same rank as the padded shape for component {position}:"
-                f" expected rank {len(shape)} but got element with rank {min(wrong)}"
+                f"All elements in a batch must have the same rank as the padded shape. In component"
+                f" {position} that is {len(shape)}, and an element has rank {min(wrong)}"
             )
         largest = [max(sizes) for sizes in zip(*[item.shape for item in items], strict=True)]
         if any(0 <= limit < size for limit, size in zip(shape, largest, strict=True)):
@@ -84,7 +85,8 @@ class PaddedBatch(_Gathering):
             )
         batch = np.full((len(items), *map(max, shape, largest)), value, value.dtype)
         for index, item in enumerate(items):
-            batch[(index, *map(slice, item.shape), ...)] = item
+            corner: Any = (index, *map(slice, item.shape), ...)
+            batch[corner] = item
         return batch
 
 
@@ -102,12 +104,10 @@ class SparseBatch(_Gathering):
         (shape,), items = options, [item for (item,) in elements]
         for item in items:
             if item.ndim != len(shape):
-                self.fail(
-                    f"Input element had shape {specs.show(item.shape)} that is incompatible with the row shape {shape}."
-                )
+                self.fail(f"The shape {specs.show(item.shape)} is incompatible with the row shape {shape}.")
             if any(0 <= limit < size for limit, size in zip(shape, item.shape, strict=True)):
                 self.fail(
-                    f"Input element had shape {specs.show(item.shape)} that is larger than the row shape {shape}.",
+                    f"The shape {specs.show(item.shape)} is larger than the row shape {shape}.",
                     errors.DataLossError,
                 )
         indices = [np.argwhere(np.ones((1, *item.shape), bool)) for item in items]
@@ -131,9 +131,7 @@ class Unbatch(Cursor):
             if any(not getattr(x, "ndim", 0) for x in batch):
                 self.fail("Input element must have a non-scalar value in each component.")
             if len({len(x) for x in batch}) > 1:
-                self.fail(
-                    f"Input element must have the same batch size in each component, but has {[len(x) for x in batch]}."
-                )
+                self.fail(f"Components must have the same batch size, but have {[len(x) for x in batch]}.")
             self._batch, self._rows = batch, iter(range(len(batch[0])))
             run.check_alive()
         return row(self._batch, index)

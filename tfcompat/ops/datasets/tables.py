@@ -111,9 +111,7 @@ class Csv(FileCursor):
 
 def _settle_sql(k: Call, driver: np.ndarray, source: np.ndarray, query: np.ndarray) -> tuple[Any, ...]:
     if scalar(k, driver, "driver_name") != b"sqlite":
-        k.fail(
-            f"The database type, {driver.item().decode()}, is not supported by SqlDataset. The supported one is 'sqlite'."
-        )
+        k.fail(f"The driver {driver.item().decode()!r} is not supported by SqlDataset; only 'sqlite' is.")
     return filesystem.local_path(scalar(k, source, "data_source_name")), scalar(k, query, "query").decode()
 
 
@@ -143,9 +141,7 @@ class Sql(Cursor):
                 self._rows = sqlite3.connect(self._path, check_same_thread=False).execute(self._query)
             row = next(self._rows, None)
             if row is not None and len(row) != len(types):
-                raise ValueError(
-                    f"The number of columns in query ({len(row)}) must match the number of elements in output_types ({len(types)})."
-                )
+                raise ValueError(f"the query gives {len(row)} columns, and output_types has {len(types)}.")
             return row and tuple(map(_cell, row, types))
         except (sqlite3.Error, ValueError) as error:
             kind = errors.InvalidArgumentError if isinstance(error, ValueError) else errors.UnknownError

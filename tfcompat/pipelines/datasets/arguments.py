@@ -52,11 +52,13 @@ def partial_shape_to_tensor(shape_like: Any) -> Any:
         return constant(np.array([-1 if size is None else size for size in sizes], np.int64))
     if tensor.shape.ndims not in (None, 1):
         raise ValueError(
-            f"The given shape {shape_like} must be a 1-D tensor of tf.int64 values, but the shape was {tensor.shape}."
+            f"The given shape {shape_like} must be a 1-D tensor of tf.int64 values,"
+            f" but the shape was {tensor.shape}."
         )
     if tensor.dtype.base_dtype is not dtypes.int64:
         raise TypeError(
-            f"The given shape {shape_like} must be a 1-D tensor of tf.int64 values, but the element type was {tensor.dtype.name}."
+            f"The given shape {shape_like} must be a 1-D tensor of tf.int64 values,"
+            f" but the element type was {tensor.dtype.name}."
         )
     return tensor
 
@@ -101,7 +103,8 @@ def paddings(element_spec: Any, padded_shapes: Any, padding_values: Any) -> tupl
             )
         ):
             raise ValueError(
-                f"The padded shape {target.shape} is not compatible with the corresponding input component shape {spec.shape}."
+                f"The padded shape {target.shape} is not compatible with the corresponding"
+                f" input component shape {spec.shape}."
             )
     given = (
         [None] * len(parts) if padding_values is None else nest.flatten_up_to(element_spec, padding_values)

@@ -97,7 +97,7 @@ class DatasetV2(CompositeTensor):
     def _make(
         cls, op_type: str, *inputs: Any, spec: Any, sources: Sequence[DatasetV2] = (), **attrs: Any
     ) -> Any:
-        """Adds a dataset op. A `Function` stands for its captured tensors as an input, and its body as an attr."""
+        """Adds a dataset op. As an input, a `Function` means its captured tensors; as an attr, its body."""
         functions = [x for x in inputs if isinstance(x, Function)]
         attrs = {key: x.body if isinstance(x, Function) else x for key, x in attrs.items()}
         attrs |= {key: x for key, x in structure.attrs(spec).items() if key in lookup(op_type).attrs}

@@ -17,16 +17,22 @@ from tfcompat.pipelines.datasets.iterators import Iterator, IteratorV2
 from tfcompat.pipelines.datasets.options import Options
 
 
+def _keeps_state(op: Any) -> bool:
+    """An op that only reads, with no handle among its inputs, reads files."""
+    return op.op_def.cell is not None or op.op_def.effect not in (None, "read")
+
+
 def _check_needs_no_state(variant: Tensor) -> None:
     """A one-shot iterator starts by itself, so nothing could feed or initialise such an op in time."""
     pending, seen = [variant.op], {variant.op}
     while pending:
         op = pending.pop()
         is_fed = op.type in ("Placeholder", "PlaceholderV2")
-        if is_fed or op.op_def.is_stateful:
+        if is_fed or _keeps_state(op):
             raise ValueError(
-                f"Failed to create a one-shot iterator for a dataset. Cannot capture a {'placeholder' if is_fed else 'stateful node'}"
-                f" (name:{op.name}, type:{op.type}) by value. Use `Dataset.make_initializable_iterator()` for a"
+                "Failed to create a one-shot iterator for a dataset. Cannot capture a"
+                f" {'placeholder' if is_fed else 'stateful node'} (name:{op.name}, type:{op.type}) by value."
+                " Use `Dataset.make_initializable_iterator()` for a"
                 " dataset that uses placeholders, variables or lookup tables."
             )
         fresh = {tensor.op for tensor in op.inputs} - seen
@@ -128,7 +134,7 @@ def get_structure(dataset_or_iterator: Any) -> Any:
         return dataset_or_iterator.element_spec
     except AttributeError:
         raise TypeError(
-            f"`dataset_or_iterator` must be a Dataset or Iterator object, but got {type(dataset_or_iterator)}."
+            f"`dataset_or_iterator` must be a Dataset or Iterator, not {type(dataset_or_iterator)}."
         ) from None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from tfcompat.builders.control.defun import function_body
 from tfcompat.framework.scopes import executing_eagerly_outside_functions
+from tfcompat.framework import context
 from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines.datasets import nest, structure
 from tfcompat.tracing.autograph.conversion import converted
@@ -17,7 +18,10 @@ class Function:
 
     def __init__(self, func: Callable[..., Any], input_spec: Any, caller: str) -> None:
         func = converted(func) if executing_eagerly_outside_functions() else func
+        is_eager = context.executing_eagerly()
         with function_body(caller.replace(".", "_")) as body:
+            if is_eager:
+                body.graph.seed = context.process.eager_seed
             flat = structure.get_flat_tensor_specs(input_spec)
             parameters = [body.add_parameter(spec.dtype, spec.shape.sizes) for spec in flat]
             element = structure.from_compatible_tensor_list(input_spec, parameters)

@@ -27,12 +27,13 @@ def _component(value: Any, spec: TensorSpec) -> np.ndarray:
         array = string_array(value) if spec.dtype is dtypes.string else np.array(value, spec.dtype.numpy)
     except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(
-            f"`generator` yielded an element that could not be converted to the expected type {spec.dtype.name}:"
-            f" {value!r:.200} ({error})"
+            f"`generator` yielded an element that could not be converted to the expected type"
+            f" {spec.dtype.name}: {value!r:.200} ({error})"
         ) from None
     if not specs.compatible(spec.shape.sizes, array.shape):
         raise ValueError(
-            f"`generator` yielded an element of shape {array.shape} where an element of shape {spec.shape} was expected."
+            f"`generator` yielded an element of shape {array.shape}"
+            f" where an element of shape {spec.shape} was expected."
         )
     return array
 

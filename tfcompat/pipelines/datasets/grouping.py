@@ -90,7 +90,7 @@ def bucket_by_sequence_length(
 ) -> Transformation:
     if len(bucket_batch_sizes) != len(bucket_boundaries) + 1:
         raise ValueError("len(bucket_batch_sizes) must equal len(bucket_boundaries) + 1")
-    batch_sizes = constant(bucket_batch_sizes, dtypes.int64, name="bucket_by_seq_length/Const")
+    batch_sizes: Any = constant(bucket_batch_sizes, dtypes.int64, name="bucket_by_seq_length/Const")
     boundaries = np.array(list(bucket_boundaries), np.int64)
 
     def bucket_of(*element: Any) -> Any:

@@ -23,6 +23,7 @@ GLOBAL_ITERATORS = "iterators"
 class _Described:
     element_spec: Any
     _iterator_resource: Any
+    _attrs: dict[str, Any]
 
     output_types = property(lambda self: structure.legacy(self.element_spec, "types"))
     output_shapes = property(lambda self: structure.legacy(self.element_spec, "shapes"))
@@ -30,11 +31,7 @@ class _Described:
 
     def get_next(self, name: str | None = None) -> Any:
         flat = raw.IteratorGetNext(self._iterator_resource, name=name, **self._attrs)
-        return structure.from_compatible_tensor_list(
-            self.element_spec, flat if isinstance(flat, list) else []
-        )
-
-    _attrs: dict[str, Any]
+        return structure.from_compatible_tensor_list(self.element_spec, flat)
 
 
 def _settled(output_types: Any, output_shapes: Any, output_classes: Any) -> tuple[Any, Any, Any]:

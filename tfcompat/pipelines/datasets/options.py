@@ -61,8 +61,8 @@ class MapVectorizationOptions(_Group):
 
 class OptimizationOptions(_Group):
     _FIELDS = _fields(
-        bools=f"""{" ".join(_DEFAULT_REWRITES)} apply_default_optimizations autotune autotune_buffers filter_fusion
-        filter_with_random_uniform_fusion hoist_random_uniform map_and_filter_fusion map_fusion
+        bools=f"""{" ".join(_DEFAULT_REWRITES)} apply_default_optimizations autotune autotune_buffers
+        filter_fusion filter_with_random_uniform_fusion hoist_random_uniform map_and_filter_fusion map_fusion
         map_parallelization parallel_batch""",
         ints="autotune_cpu_budget",
         others="autotune_algorithm",

@@ -1,4 +1,4 @@
-"""Whole pipelines from file patterns to batches of features."""
+"""make_csv_dataset: from a pattern of CSV files to batches of named columns."""
 
 from __future__ import annotations
 

@@ -93,7 +93,7 @@ def _running_distribution(classes: Any, class_count: Any) -> Any:
 def _chances(have: Any, want: Any) -> tuple[Any, Any]:
     """The chance to keep an element of each class, and the share of the output that is taken unfiltered.
 
-    The output mixes the plain input with a filtered copy, so the class that is most in excess is always rejected.
+    The output mixes the plain input with a filtered copy, which needs none of the most plentiful class.
     """
     ratios = want / (have + 1.1754944e-38)
     least, most = math.reduce_min(ratios), math.reduce_max(ratios)

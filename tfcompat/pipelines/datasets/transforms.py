@@ -37,9 +37,7 @@ def ignore_errors() -> Transformation:
 def unique() -> Transformation:
     def apply(dataset: Any) -> Any:
         if structure.legacy(dataset.element_spec, "types") not in (dtypes.int32, dtypes.int64, dtypes.string):
-            raise TypeError(
-                "`unique()` only supports inputs with a single `tf.int32`, `tf.int64`, or `tf.string` component."
-            )
+            raise TypeError("`unique()` takes elements of one int32, int64 or string component.")
         return dataset._then("UniqueDataset")
 
     return apply
@@ -143,9 +141,7 @@ def scan(initial_state: Any, scan_func: Callable[..., Any]) -> Transformation:
 def dense_to_sparse_batch(batch_size: Any, row_shape: Any) -> Transformation:
     def apply(dataset: Any) -> Any:
         if not isinstance(dataset.element_spec, TensorSpec):
-            raise TypeError(
-                f"dense_to_sparse_batch requires elements with a single component, not {dataset.element_spec}."
-            )
+            raise TypeError(f"dense_to_sparse_batch takes a single component, not {dataset.element_spec}.")
         shape = arguments.partial_shape_to_tensor(row_shape)
         spec = SparseTensorSpec(constant_value_as_shape(shape), dataset.element_spec.dtype)._batch(None)
         return dataset._then("DenseToSparseBatchDataset", batch_size, shape, spec=spec)
@@ -189,7 +185,5 @@ class TFRecordWriter:
         if not isinstance(dataset, DatasetV2):
             raise TypeError("`dataset` must be a `tf.data.Dataset` object.")
         if not structure.are_compatible(dataset.element_spec, TensorSpec([], dtypes.string)):
-            raise TypeError(
-                f"`dataset` must produce scalar `DT_STRING` tensors whereas it produces {dataset.element_spec}"
-            )
+            raise TypeError(f"`dataset` must produce scalar strings, not {dataset.element_spec}")
         return raw.DatasetToTFRecord(dataset._variant_tensor, self._filename, self._compression_type)
