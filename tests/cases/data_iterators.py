@@ -169,6 +169,15 @@ def case_a_graph_with_datasets_is_saved_and_its_model_restored():
         return sess.run(y.name, {x.name: [1, 2]})
 
 
+def case_python_control_flow_in_a_function():
+    def signed(x):
+        if x > 1:
+            x = -x
+        return x
+
+    return elements(D.range(4).map(signed).batch(4))
+
+
 def case_eager_seed_reaches_functions():
     with context.eager_mode():
         tf.set_random_seed(3)

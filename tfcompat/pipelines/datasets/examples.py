@@ -8,9 +8,10 @@ from tfcompat.framework import dtypes
 from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines import parsing
 from tfcompat.pipelines.datasets import structure, transforms
-from tfcompat.pipelines.datasets.dataset import DatasetV2
+from tfcompat.pipelines.datasets.dataset import DatasetV2, VariantDataset
 from tfcompat.pipelines.datasets.readers import TFRecordDatasetV1
 from tfcompat.pipelines.datasets.recipes import as_v1, shuffled_epochs
+from tfcompat.pipelines.datasets.specs import SparseTensorSpec
 from tfcompat.pipelines.datasets.transforms import Transformation
 
 
@@ -21,7 +22,15 @@ def parse_example_dataset(features: Any, num_parallel_calls: Any = 1) -> Transfo
     def apply(dataset: Any) -> Any:
         if not structure.are_compatible(dataset.element_spec, TensorSpec([None], dtypes.string)):
             raise TypeError("Input dataset should be a dataset of vectors of strings")
-        return dataset.map(lambda records: parsing.parse_example(records, features), num_parallel_calls)
+        parsed = dataset.map(lambda records: parsing.parse_example(records, features), num_parallel_calls)
+        rows = dataset.element_spec.shape[:1]
+        spec = {  # A sparse feature keeps the size of the batch too.
+            key: SparseTensorSpec(rows.concatenate(x.shape[1:]), x.dtype)
+            if isinstance(x, SparseTensorSpec)
+            else x
+            for key, x in parsed.element_spec.items()
+        }
+        return VariantDataset(parsed._variant_tensor, spec, [parsed])
 
     return apply
 

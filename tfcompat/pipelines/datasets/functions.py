@@ -6,18 +6,29 @@ from collections.abc import Callable
 from typing import Any
 
 from tfcompat.builders.control.defun import function_body
-from tfcompat.framework.scopes import executing_eagerly_outside_functions
 from tfcompat.framework import context
+from tfcompat.framework.scopes import executing_eagerly_outside_functions
 from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines.datasets import nest, structure
 from tfcompat.tracing.autograph.conversion import converted
+
+_NEEDS_AUTOGRAPH = ("Using a `tf.Tensor` as a Python `bool`", "Tensor objects are only iterable")
 
 
 class Function:
     """`func` gets the items of a plain tuple as separate arguments. A list that it returns is a tuple."""
 
     def __init__(self, func: Callable[..., Any], input_spec: Any, caller: str) -> None:
-        func = converted(func) if executing_eagerly_outside_functions() else func
+        if not executing_eagerly_outside_functions():
+            # TensorFlow 1.15 uses AutoGraph here too, but few of its programs need the cost of that.
+            try:
+                return self._build(func, input_spec, caller)
+            except TypeError as error:
+                if not str(error).startswith(_NEEDS_AUTOGRAPH):
+                    raise
+        self._build(converted(func), input_spec, caller)
+
+    def _build(self, func: Callable[..., Any], input_spec: Any, caller: str) -> None:
         is_eager = context.executing_eagerly()
         with function_body(caller.replace(".", "_")) as body:
             if is_eager:
