@@ -198,6 +198,9 @@ class Graph:
         if self.finalized:
             raise RuntimeError("Graph is finalized and cannot be modified.")
 
+    def switch_to_thread_local(self) -> None:
+        """Each thread already has scopes of its own."""
+
     def prevent_feeding(self, tensor: Tensor) -> None:
         self._unfeedable.add(tensor)
 

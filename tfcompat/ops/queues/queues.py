@@ -120,7 +120,7 @@ def _stacked(rows: Sequence[Any], shape: Any, dtype: dtypes.DType) -> np.ndarray
     ]
     batch = np.full((len(rows), *sizes), b"" if dtype is dtypes.string else 0, dtype.numpy)
     for index, row in enumerate(rows):
-        batch[(index, *map(slice, row.shape))] = row
+        batch[index][tuple(map(slice, row.shape))] = row
     return batch
 
 

@@ -37,7 +37,7 @@ class Elements:
         keys = [set(source) if isinstance(source, dict) else None for source in sources]
         if any(each != keys[0] for each in keys):
             raise ValueError("All dictionaries in tensors_list must have the same keys")
-        given = [
+        given: list[list[Any]] = [
             [x if isinstance(x, SparseTensor) else convert(x) for x in flat_values(source)]
             for source in sources
         ]

@@ -126,7 +126,9 @@ class QueueRunner:
             if self._runs_per_session.get(sess):
                 return []
             self._runs_per_session[sess], self._exceptions_raised = len(self._enqueue_ops), []
-        jobs = [(self._run, op, getattr(op, "name", "enqueue")) for op in self._enqueue_ops]
+        jobs: list[tuple[Any, ...]] = [
+            (self._run, op, getattr(op, "name", "enqueue")) for op in self._enqueue_ops
+        ]
         if coord:
             jobs.append((self._close_on_stop, self._cancel_op, "close_on_stop"))
         threads = []
@@ -179,10 +181,11 @@ def start_queue_runners(
         return []  # It has started them itself.
     if not isinstance(sess, SessionInterface):
         raise TypeError(f"sess must be a `tf.Session` object. Given class: {type(sess)}")
-    runners = sess.graph.get_collection(collection)
+    graph = sess.graph  # type: ignore[attr-defined]
+    runners = graph.get_collection(collection)
     if not runners:
         _log.warning("`tf.train.start_queue_runners()` was called when no queue runners were defined.")
-    with sess.graph.as_default():
+    with graph.as_default():
         return [
             t
             for runner in runners

@@ -228,8 +228,25 @@ class SummarySaverHook(SessionRunHook):
             self._summary_writer.flush()
 
 
+def timed_run(started: float, seconds: float) -> Any:
+    """RunMetadata with one entry for the whole run, since a compiled function has no time for each op."""
+    metadata = protos.RunMetadata()
+    device = metadata.step_stats.dev_stats.add(device="/job:localhost/replica:0/task:0/device:CPU:0")
+    device.node_stats.add(
+        node_name="Session.run",
+        timeline_label="Session.run = Run()",
+        all_start_micros=int(started * 1e6),
+        all_end_rel_micros=int(seconds * 1e6),
+    )
+    return metadata
+
+
+def chrome_trace(metadata: Any, **shown: bool) -> str:
+    return Timeline(metadata.step_stats).generate_chrome_trace_format(**shown)
+
+
 class ProfilerHook(SessionRunHook):
-    """Writes timeline-STEP.json. A compiled function has no time for each op, so it shows the whole run."""
+    """Writes timeline-STEP.json."""
 
     def __init__(
         self,
@@ -259,19 +276,8 @@ class ProfilerHook(SessionRunHook):
         if self._is_due:
             step = run_context.session.run(self._global_step_tensor)
             self._timer.update_last_triggered_step(step)
-            self._write(step, seconds)
+            metadata = timed_run(self._started, seconds)
+            path = os.path.join(self._output_dir, f"timeline-{step}.json")
+            file_io.write_string_to_file(path, chrome_trace(metadata, **self._shown))
+            self._file_writer.add_run_metadata(metadata, f"step_{step}")
         self._next_step = step + 1
-
-    def _write(self, step: int, seconds: float) -> None:
-        metadata = protos.RunMetadata()
-        metadata.step_stats.dev_stats.add(
-            device="/job:localhost/replica:0/task:0/device:CPU:0"
-        ).node_stats.add(
-            node_name="Session.run",
-            timeline_label="Session.run = Run()",
-            all_start_micros=int(self._started * 1e6),
-            all_end_rel_micros=int(seconds * 1e6),
-        )
-        trace = Timeline(metadata.step_stats).generate_chrome_trace_format(**self._shown)
-        file_io.write_string_to_file(os.path.join(self._output_dir, f"timeline-{step}.json"), trace)
-        self._file_writer.add_run_metadata(metadata, f"step_{step}")

@@ -25,7 +25,7 @@ _log = logging.getLogger("tensorflow")
 USE_DEFAULT: Any = 0
 
 
-def _is_default(value: Any) -> bool:
+def is_default(value: Any) -> bool:
     return type(value) is int and value == USE_DEFAULT
 
 
@@ -78,9 +78,9 @@ class Supervisor:
         self._save_path = os.path.join(self._logdir, checkpoint_basename) if self._logdir else None
         self._save_summaries_secs = save_summaries_secs if is_chief else None
         self._save_model_secs = save_model_secs if is_chief else None
-        if _is_default(summary_writer):
+        if is_default(summary_writer):
             summary_writer = FileWriter(self._logdir) if self._logdir else None
-        self._summary_writer = summary_writer if is_chief else None
+        self._summary_writer: Any = summary_writer if is_chief else None
         self._session_manager = session_manager or SessionManager(
             self._local_init_op,
             self._ready_op,
@@ -92,7 +92,7 @@ class Supervisor:
         self._graph.finalize()
 
     def _part(self, given: Any, key: str, build: Callable[[], Any] = lambda: None) -> Any:
-        if not _is_default(given):
+        if not is_default(given):
             return given
         for found in self._graph.get_collection(key):
             return found
