@@ -102,7 +102,12 @@ def case_coordinator_and_looper():
             raise KeyError("first")
 
     tf.train.LooperThread.loop(coord, 0.001, work, [3])
-    seen = [raises(coord.join), len(calls), coord.joined, raises(coord.request_stop, ValueError())]
+    seen = [
+        raises(coord.join),
+        len(calls),
+        coord.joined,
+        raises(coord.request_stop, (ValueError, ValueError(), None)),
+    ]
     coord.clear_stop()
     late = threading.Thread(target=stuck.wait)
     late.start()

@@ -83,7 +83,7 @@ def case_long_lists():
 
 
 def case_examples_that_do_not_fit():
-    records = [example(k=[1, 2, 3]), example(k=[]), example(k=None), example(k=[1.0, 2.0]), b"\n\x7f"]
+    records = [example(k=[1, 2, 3]), example(k=[]), example(k=None), example(k=[1.0, 2.0]), b"not a proto"]
     features = [
         tf.FixedLenFeature([2], tf.int64),
         tf.FixedLenFeature([], tf.int64, 7),
@@ -211,5 +211,8 @@ def case_tensors_compression_and_json():
         [outcome(tf.parse_tensor, text, tf.float64) for text in (texts[0], b"junk")],
         outcome(tf.decode_compressed, [zlib.compress(b"one"), zlib.compress(b"")], "ZLIB"),
         [outcome(tf.decode_compressed, gzip.compress(b"two"), kind) for kind in ("GZIP", "ZLIB", "LZ4")],
-        [outcome(tf.decode_json_example, text) for text in (json, "{")],
+        outcome(
+            tf.parse_single_example, tf.decode_json_example(json), {"n": tf.FixedLenFeature([], tf.int64)}
+        ),
+        outcome(tf.decode_json_example, "{"),
     )

@@ -90,8 +90,8 @@ def case_older_ops_with_reference_handles():
     handle = tf.raw_ops.FIFOQueue(component_types=[tf.string], shapes=[[]], capacity=2)
     sess = tf.Session()
     sess.run(tf.raw_ops.QueueEnqueueMany(handle=handle, components=[["a", "b"]]))
-    read = tf.raw_ops.ReaderRead(reader_handle=tf.raw_ops.IdentityReader(), queue_handle=handle)
-    return sess.run(tuple(read)), sess.run(tf.raw_ops.QueueSize(handle=handle))
+    first = tf.raw_ops.QueueDequeue(handle=handle, component_types=[tf.string])
+    return sess.run(first), sess.run(tf.raw_ops.QueueSize(handle=handle))
 
 
 def read_all(reader, files, count):

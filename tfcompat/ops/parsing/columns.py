@@ -43,6 +43,17 @@ def _values(holder: Any, kind: str) -> Sequence[Any]:
     return values[:]
 
 
+def exact(feature: Any, dtype: DType, shape: Any, default: np.ndarray) -> np.ndarray | None:
+    """The short way for the commonest case: one feature that fills its fixed shape. Otherwise None."""
+    if feature is None or None in shape:
+        return None
+    kind, size = KINDS[dtype], math.prod(shape)
+    values = _values(getattr(feature, kind), kind)  # Empty if the feature is of another kind.
+    if not size or len(values) != size or default.size not in (0, size):
+        return None
+    return np.array(values, dtype.numpy).reshape(shape)
+
+
 def joined(rows: Sequence[Sequence[Any]], dtype: DType) -> np.ndarray:
     flat: list[Any] = []
     for row in rows:

@@ -31,6 +31,9 @@ def parse_features(
         ]
     )
     for key, dtype, shape, default in zip(*dense):
+        if not batched and (alone := columns.exact(maps[0].get(key), dtype, shape, default)) is not None:
+            results.append(alone)
+            continue
         array = Column(k, key, dtype, [m.get(key) for m in maps], names).dense(shape, default)
         results.append(array if batched else array[0, ...])
     return results

@@ -68,14 +68,14 @@ def _unstage(k: Call) -> Element:
 
 
 @_area_op("StagePeek", "index: int32 -> values: dtypes", _unknown_shapes)
-def _peek(k: Call, index: Array) -> list[Array]:
-    area = k.read(k.own)
+def _peek(k: Call, position: Array) -> list[Array]:
+    area, index = k.read(k.own), position.item()
     if index < 0:
         k.fail(f"The index must not be negative, got {index}")
     while True:
         with area.lock:
             if index < len(area.items):
-                return [array.copy() for array in area.items[int(index)]]
+                return [array.copy() for array in area.items[index]]
         waiting.check(k)
         time.sleep(waiting.NAP_SECONDS / 10)
 

@@ -64,6 +64,7 @@ class StagingArea:
             return self._emit("Stage", scope, tensors)
 
     def _shaped(self, tensors: list[Any]) -> Any:
+        emit("NoOp")  # As in the constructor.
         for tensor, shape in zip(tensors, self._shapes):
             tensor.set_shape(shape)
         return dict(zip(self._names, tensors)) if self._names else tensors
