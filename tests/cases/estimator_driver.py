@@ -1,5 +1,6 @@
 """Estimators with a model function of the user's."""
 
+import glob
 import os
 
 import numpy as np
@@ -63,15 +64,15 @@ def case_exporters_and_warm_start_from_an_export():
     ]
     evaluation = E.EvalSpec(dataset, exporters=exporters, throttle_secs=0)
     model = make(save_checkpoints_steps=2)
-    metrics, folders = E.train_and_evaluate(model, E.TrainSpec(forever, 4), evaluation)
+    metrics, folders = E.train_and_evaluate(model, E.TrainSpec(forever, 6), evaluation)
     with tf.Session() as sess:
         signatures = tf.saved_model.loader.load(sess, ["serve"], folders[1]).signature_def
     return (
         metrics,
-        [len(os.listdir("model/export/" + exporter.name)) for exporter in exporters],
+        [len(glob.glob("model/export/%s/*" % exporter.name)) for exporter in exporters],
         {key: (sorted(value.inputs), sorted(value.outputs)) for key, value in signatures.items()},
         make("second", warm=folders[1].decode()).evaluate(dataset),
-        E.train_and_evaluate(model, E.TrainSpec(forever, 4), evaluation),
+        E.train_and_evaluate(model, E.TrainSpec(forever, 6), evaluation),
     )
 
 
@@ -110,7 +111,9 @@ def case_bad_arguments():
         raises(make().train, dataset, hooks=[1]),
         raises(make().train, lambda: (1, 2, 3)),
         raises(next, make().predict(dataset, predict_keys=["none"])),
-        raises(E.Estimator(lambda features, labels, mode: E.EstimatorSpec(mode, loss=outside)).evaluate, dataset),
+        raises(
+            E.Estimator(lambda features, labels, mode: E.EstimatorSpec(mode, loss=outside)).evaluate, dataset
+        ),
         raises(E.EstimatorSpec, "eval", loss=outside, eval_metric_ops={"a": outside}),
         raises(E.EstimatorSpec, "infer", {"a": 1}),
         raises(E.inputs.numpy_input_fn, X),

@@ -184,10 +184,14 @@ class TPUEstimator(Estimator):
             if labels is not None and "labels" not in fn_args(model_fn):
                 raise ValueError("model_fn does not take labels, but input_fn returns labels.")
             if "params" not in fn_args(model_fn):
-                raise ValueError(f"model_fn ({model_fn}) needs a params argument, to be given the batch size.")
+                raise ValueError(
+                    f"model_fn ({model_fn}) needs a params argument, to be given the batch size."
+                )
             batch_size = None if self._is_exporting else self._batch_sizes[mode]
             params = _with(params, batch_size=batch_size, use_tpu=False)
-            spec = call_with(model_fn, features=features, labels=labels, mode=mode, params=params, config=config)
+            spec = call_with(
+                model_fn, features=features, labels=labels, mode=mode, params=params, config=config
+            )
             return spec.as_estimator_spec() if isinstance(spec, TPUEstimatorSpec) else spec
 
         return shard_fn

@@ -46,7 +46,9 @@ def make_early_stopping_hook(
 
 def _scores(folder: Any, metric: str, min_steps: int, sign: int) -> list[tuple[int, float]]:
     """The metric at each step, signed so that higher is better."""
-    return [(step, sign * found[metric]) for step, found in read_eval_metrics(folder).items() if step >= min_steps]
+    return [
+        (step, sign * found[metric]) for step, found in read_eval_metrics(folder).items() if step >= min_steps
+    ]
 
 
 def _past_threshold(sign: int) -> Callable[..., SessionRunHook]:

@@ -132,7 +132,9 @@ class Estimator:
         verify_model_fn_args(model_fn, params)
         model_dir = os.fspath(model_dir) if model_dir else None
         if model_dir and config.model_dir not in (None, model_dir):
-            raise ValueError(f"model_dir is {model_dir} in the constructor but {config.model_dir} in RunConfig.")
+            raise ValueError(
+                f"model_dir is {model_dir} in the constructor but {config.model_dir} in RunConfig."
+            )
         if not (model_dir := model_dir or config.model_dir):
             model_dir = tempfile.mkdtemp()
             _log.warning("Using temporary folder as model directory: %s", model_dir)
@@ -213,7 +215,9 @@ class Estimator:
     def _checkpoint_to_read(self, given: Any) -> str | None:
         path = path_text(given) if given else self.latest_checkpoint()
         if not path:
-            _log.warning("Could not find trained model in model_dir: %s, running initialization.", self._model_dir)
+            _log.warning(
+                "Could not find trained model in model_dir: %s, running initialization.", self._model_dir
+            )
         return path
 
     def train(
@@ -287,7 +291,9 @@ class Estimator:
                 save_relative_paths=True,
             )
             scopes.add_to_collection(GraphKeys.SAVERS, saver)
-        savers = [hook for hook in (*hooks, *spec.training_chief_hooks) if isinstance(hook, CheckpointSaverHook)]
+        savers = [
+            hook for hook in (*hooks, *spec.training_chief_hooks) if isinstance(hook, CheckpointSaverHook)
+        ]
         period, ours = (config.save_checkpoints_secs, config.save_checkpoints_steps), []
         if not savers and any(period):
             savers = ours = [CheckpointSaverHook(self._model_dir, *period, scaffold=spec.scaffold)]
@@ -375,7 +381,9 @@ class Estimator:
         strip_default_attrs: bool = False,
     ) -> bytes:
         receivers = {ModeKeys.PREDICT: serving_input_receiver_fn}
-        return self._export(export_dir_base, receivers, assets_extra, as_text, checkpoint_path, strip_default_attrs)
+        return self._export(
+            export_dir_base, receivers, assets_extra, as_text, checkpoint_path, strip_default_attrs
+        )
 
     def experimental_export_all_saved_models(
         self,
@@ -385,7 +393,9 @@ class Estimator:
         as_text: bool = False,
         checkpoint_path: Any = None,
     ) -> bytes:
-        return self._export(export_dir_base, input_receiver_fn_map, assets_extra, as_text, checkpoint_path, True)
+        return self._export(
+            export_dir_base, input_receiver_fn_map, assets_extra, as_text, checkpoint_path, True
+        )
 
     def _export(self, base: Any, receivers: Any, assets: Any, as_text: bool, path: Any, strip: bool) -> bytes:
         if others := sorted(receivers.keys() - {ModeKeys.PREDICT}):
@@ -427,7 +437,9 @@ def add_metrics(estimator: Estimator, metric_fn: Callable[..., Any]) -> Estimato
         spec = estimator.model_fn(features, labels, mode, config)
         if mode != ModeKeys.EVAL:
             return spec
-        more = call_with(metric_fn, features=features, labels=labels, predictions=spec.predictions, config=config)
+        more = call_with(
+            metric_fn, features=features, labels=labels, predictions=spec.predictions, config=config
+        )
         return spec._replace(eval_metric_ops=spec.eval_metric_ops | more)
 
     return Estimator(model_fn, estimator.model_dir, estimator.config, None, estimator._warm_start_settings)

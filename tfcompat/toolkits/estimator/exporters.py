@@ -21,7 +21,12 @@ class Exporter(abc.ABC):
 
     @abc.abstractmethod
     def export(
-        self, estimator: Any, export_path: Any, checkpoint_path: Any, eval_result: Any, is_the_final_export: bool
+        self,
+        estimator: Any,
+        export_path: Any,
+        checkpoint_path: Any,
+        eval_result: Any,
+        is_the_final_export: bool,
     ) -> bytes | None:
         """Returns the new folder, or None if it wrote nothing."""
 
@@ -36,7 +41,9 @@ class LatestExporter(Exporter):
         exports_to_keep: int | None = 5,
     ) -> None:
         if exports_to_keep is not None and exports_to_keep <= 0:
-            raise ValueError(f"`exports_to_keep`, if provided, must be a positive number, not {exports_to_keep}")
+            raise ValueError(
+                f"`exports_to_keep`, if provided, must be a positive number, not {exports_to_keep}"
+            )
         self._name, self._exports_to_keep = name, exports_to_keep
         self._arguments = serving_input_receiver_fn, assets_extra, as_text
 
@@ -48,7 +55,12 @@ class LatestExporter(Exporter):
         return True
 
     def export(
-        self, estimator: Any, export_path: Any, checkpoint_path: Any, eval_result: Any, is_the_final_export: bool
+        self,
+        estimator: Any,
+        export_path: Any,
+        checkpoint_path: Any,
+        eval_result: Any,
+        is_the_final_export: bool,
     ) -> bytes | None:
         if not self._is_wanted(estimator, eval_result, is_the_final_export):
             return None
@@ -93,7 +105,6 @@ class BestExporter(LatestExporter):
         self._event_file_pattern, self._compare_fn = event_file_pattern, compare_fn
         self._model_dir: Any = None
         self._best: Any = None
-        self._has_exported = False
 
     def _improves(self, result: Any) -> bool:
         return self._best is None or self._compare_fn(best_eval_result=self._best, current_eval_result=result)
@@ -104,8 +115,8 @@ class BestExporter(LatestExporter):
             for _, earlier in results.scalars_in(os.path.join(self._model_dir, self._event_file_pattern)):
                 if self._improves(earlier):
                     self._best = earlier
-        # The event files already hold the first result, which therefore cannot beat them.
-        if self._has_exported and not self._improves(eval_result):
+        # As in 1.15, the first result is never exported: the event files already hold it.
+        if not self._improves(eval_result):
             return False
-        self._best, self._has_exported = eval_result, True
+        self._best = eval_result
         return True

@@ -110,7 +110,9 @@ def pandas_input_fn(
         if target_column in x:
             raise ValueError(f"Cannot use name {target_column} for target column: x has such a column.")
         if not np.array_equal(x.index, y.index):
-            raise ValueError(f"Index for x and y are mismatched.\nIndex for x: {x.index}\nIndex for y: {y.index}")
+            raise ValueError(
+                f"Index for x and y are mismatched.\nIndex for x: {x.index}\nIndex for y: {y.index}"
+            )
 
     def copied(table: Any) -> Any:
         return {key: np.array(table[key]) for key in table.columns} if table.ndim == 2 else np.array(table)

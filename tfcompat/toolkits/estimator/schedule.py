@@ -24,7 +24,9 @@ def _check(input_fn: Any, limit_name: str, limit: int | None) -> None:
 def _checked_exporters(given: Any) -> tuple[Exporter, ...]:
     exporters = (given,) if isinstance(given, Exporter) else tuple(given or ())
     if not all(isinstance(exporter, Exporter) for exporter in exporters):
-        raise TypeError(f"`exporters` must be an Exporter, an iterable of Exporter, or `None`, found {given!r}.")
+        raise TypeError(
+            f"`exporters` must be an Exporter, an iterable of Exporter, or `None`, found {given!r}."
+        )
     names = [exporter.name for exporter in exporters]
     if not all(name and isinstance(name, str) for name in names) or len(set(names)) < len(names):
         raise ValueError(f"`exporters` must have unique names that are not empty, but they are {names}.")

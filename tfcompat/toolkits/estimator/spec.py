@@ -26,7 +26,11 @@ class ModeKeys:
     PREDICT = "infer"
 
 
-_REQUIRED = {ModeKeys.TRAIN: ("train_op", "loss"), ModeKeys.EVAL: ("loss",), ModeKeys.PREDICT: ("predictions",)}
+_REQUIRED = {
+    ModeKeys.TRAIN: ("train_op", "loss"),
+    ModeKeys.EVAL: ("loss",),
+    ModeKeys.PREDICT: ("predictions",),
+}
 
 
 def checked_hooks(hooks: Any) -> tuple[Any, ...]:
@@ -39,7 +43,9 @@ def checked_hooks(hooks: Any) -> tuple[Any, ...]:
 
 def _check_element(value: Any, what: str, *other_kinds: type) -> None:
     if not isinstance(value, (TensorLike, state.VariableV2, *other_kinds)):
-        raise TypeError(f"{what} must be {'Operation or ' * (Operation in other_kinds)}Tensor, given: {value!r}")
+        raise TypeError(
+            f"{what} must be {'Operation or ' * (Operation in other_kinds)}Tensor, given: {value!r}"
+        )
     if value.graph is not get_default_graph():
         raise ValueError(
             f"{what} must be from the default graph. An Estimator makes a new graph for each call, so"
