@@ -9,14 +9,18 @@ import importlib
 import importlib.machinery
 import importlib.util
 import operator
+import re
 import sys
 from collections.abc import Mapping
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from tfcompat.namespaces import missing, table
 from tfcompat.namespaces.table import Address, Source
 
+_DISPATCHING = re.compile(  # Not those that call the user's functions, whose errors are the user's own.
+    r"tfcompat\.(builders\.(?!state|control|gradients|importing|summary)|framework\.(operators|conversion))"
+)
 _NO_CONTENTS = table.Contents()
 _made: dict[Address, Namespace] = {}
 _root_name, _root_api = "tfcompat", 1
@@ -113,7 +117,7 @@ def public_names(value: Any, api: int = 1) -> list[str]:
         for module in filter(_is_loaded, contents.whole_modules):
             candidates += [(name, Source(module, name)) for name in _defined_names(module)]
         for name, origin in candidates:
-            if isinstance(origin, Source) and _is_loaded(origin.module) and _fetch(origin) is value:
+            if isinstance(origin, Source) and _is_loaded(origin.module) and _stands_for(value, origin):
                 found.add(place.child(name).path)
     return sorted(found, key=lambda path: (path.count("."), len(path), path))
 
@@ -157,7 +161,7 @@ def _find(place: Address, name: str) -> Any:
         clash = " and ".join(sorted(map(str, found)))
         raise ImportError(f"tf.{place.child(name).path} is exported twice: {clash}")
     for origin in found:
-        return namespace(*origin) if isinstance(origin, Address) else _fetch(origin)
+        return namespace(*origin) if isinstance(origin, Address) else _published(origin, place, name)
     if _computed(place.child(name)) is not None:
         return namespace(*place.child(name))
     members = _computed(place) or {}
@@ -187,6 +191,22 @@ def _fetch(source: Source) -> Any:
     if hasattr(module, "__path__") and not hasattr(module, source.attribute.partition(".")[0]):
         return _import(f"{source.module}.{source.attribute}")
     return operator.attrgetter(source.attribute)(module)
+
+
+def _published(source: Source, place: Address, name: str) -> Any:
+    """Builders are published in a form that also takes ragged and Keras tensors."""
+    value = _fetch(source)
+    if not isinstance(value, FunctionType) or not _DISPATCHING.match(value.__module__):
+        return value
+    public = _import("framework.dispatch").dispatching(value)
+    if public.__module__ == value.__module__:  # Pickle must find this function, and not the original.
+        public.__module__, public.__qualname__ = namespace(*place).__name__, name
+    return public
+
+
+def _stands_for(value: Any, source: Source) -> bool:
+    found = _fetch(source)
+    return found is value or (isinstance(value, FunctionType) and vars(value).get("__wrapped__", _ABSENT) is found)
 
 
 @functools.cache
