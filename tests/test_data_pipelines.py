@@ -161,6 +161,14 @@ def test_memory_stays_flat():
     assert sizes[1] - sizes[0] < 100_000
 
 
+def test_a_long_chain_of_concatenations(tmp_path):
+    (tmp_path / "a").write_text("")
+    dataset = D.list_files("a")
+    for n in range(1100):
+        dataset = dataset.concatenate(D.from_tensors(str(n)))
+    assert outcomes(dataset.skip(1099)) == [b"1098", b"1099"]
+
+
 def test_a_fed_array_is_copied():
     rows, array = tf.placeholder(tf.float32, [None]), np.float32([1, 2])
     iterator = D.from_tensor_slices(rows).map(lambda x: x + rows).make_initializable_iterator()

@@ -180,16 +180,20 @@ class Concatenate(Cursor):
         sizes = [source.cardinality() for source in sources]
         return INFINITE if INFINITE in sizes else UNKNOWN if UNKNOWN in sizes else sum(sizes)
 
-    def start(self, first: Dataset, second: Dataset) -> None:
-        self._input = self.child(first)
-        self._second: Dataset | None = second
+    @staticmethod
+    def settle(k: Call, first: Dataset, second: Dataset) -> tuple[Any, ...]:
+        """Scripts concatenate in a loop, and cursors nested that deep would overflow the stack."""
+        return tuple(
+            x for side in (first, second) for x in (side.args if side.kind is Concatenate else [side])
+        )
+
+    def start(self, *sources: Dataset) -> None:
+        self._input, self._rest = self.child(sources[0]), enumerate(sources[1:], 1)
 
     def next(self, run: Run) -> Element | None:
-        element = self._input.next(run)
-        if element is None and self._second is not None:
+        while (element := self._input.next(run)) is None and (following := next(self._rest, None)):
             self.drop(self._input)
-            self._input, self._second = self.child(self._second, 1), None
-            return self._input.next(run)
+            self._input = self.child(following[1], following[0])
         return element
 
 

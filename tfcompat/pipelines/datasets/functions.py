@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
 from tfcompat.builders.control.defun import function_body
 from tfcompat.framework import context
+from tfcompat.framework.errors import OperatorNotAllowedInGraphError
 from tfcompat.framework.scopes import executing_eagerly_outside_functions
 from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines.datasets import nest, structure
 from tfcompat.tracing.autograph.conversion import converted
-
-_NEEDS_AUTOGRAPH = ("Using a `tf.Tensor` as a Python `bool`", "Tensor objects are only iterable")
 
 
 class Function:
@@ -21,11 +21,9 @@ class Function:
     def __init__(self, func: Callable[..., Any], input_spec: Any, caller: str) -> None:
         if not executing_eagerly_outside_functions():
             # TensorFlow 1.15 uses AutoGraph here too, but few of its programs need the cost of that.
-            try:
-                return self._build(func, input_spec, caller)
-            except TypeError as error:
-                if not str(error).startswith(_NEEDS_AUTOGRAPH):
-                    raise
+            with contextlib.suppress(OperatorNotAllowedInGraphError):
+                self._build(func, input_spec, caller)
+                return
         self._build(converted(func), input_spec, caller)
 
     def _build(self, func: Callable[..., Any], input_spec: Any, caller: str) -> None:
