@@ -158,3 +158,31 @@ def case_batched_features():
             ),
         }
     )
+
+
+def case_parsing_before_a_batch():
+    def record(pixels, label):
+        example = tf.train.Example()
+        example.features.feature["pixels"].bytes_list.value.append(pixels)
+        if label is not None:
+            example.features.feature["label"].int64_list.value.extend(label)
+        return example.SerializeToString()
+
+    def parse(serialized):
+        features = {"pixels": tf.FixedLenFeature([], tf.string), "label": tf.FixedLenFeature([], tf.int64, 2)}
+        parsed = tf.parse_single_example(serialized, features)
+        pixels = tf.reshape(tf.decode_raw(parsed["pixels"], tf.uint8), [2, -1])
+        return tf.cast(pixels, tf.float32) / 255, tf.one_hot(parsed["label"], 3)
+
+    good = [record(b"abcd", [1]), record(b"efgh", None)]
+    bad = [b"junk", record(b"abc", [0]), record(b"ab", [0]), record(b"abcd", [0, 1])]
+    records = good + [x for fault in bad for x in (good[0], fault)] + good[:1]
+    lines = ["1,a", ",b", "x,c", "4,d", '5,"e,f"']
+    return each(
+        {
+            "examples": lambda: D.from_tensor_slices(records).map(parse).batch(2),
+            "lines": lambda: (
+                D.from_tensor_slices(lines).map(lambda x: tf.decode_csv(x, [[7], [""]])).batch(2)
+            ),
+        }
+    )

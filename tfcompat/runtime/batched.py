@@ -12,6 +12,7 @@ import numpy as np
 from tfcompat.framework import dtypes, errors, specs
 from tfcompat.framework.call import Array, Untraceable
 from tfcompat.ops.backend import jax, jnp, lax
+from tfcompat.ops.parsing.examples import parse_dense_rows
 from tfcompat.ops.random.philox import CONTAINER as STREAMS
 from tfcompat.runtime import policy, xla
 from tfcompat.runtime.bodies import Inner
@@ -31,24 +32,32 @@ _ELEMENTWISE = _DIVIDING | frozenset(
     SquaredDifference StopGradient Sub Tanh ZerosLike OnesLike""".split()
 )
 _RESHAPING = ("Reshape", "ExpandDims", "Squeeze")
+# These take records of any shape as their first input, and fail at a bad one.
+_PARSING = ("DecodeRaw", "DecodeCSV", "StringToNumber", "ParseSingleExample")
 
 
 def _rows_on_host(step: Step, varying: set[Any]) -> bool:
     """Whether the step's NumPy kernel can take a batch in place of each varying input."""
     if step.op.type in _ELEMENTWISE:
         return True
-    by_first = step.op.type in _RESHAPING or (step.op.type == "OneHot" and step.op.attrs["axis"] == -1)
+    attrs = step.op.attrs
+    if step.op.type == "ParseSingleExample":
+        by_first = not attrs["num_sparse"] and all(map(specs.is_known, attrs["dense_shapes"]))
+    else:
+        by_first = step.op.type in (*_RESHAPING, *_PARSING) or (
+            step.op.type == "OneHot" and attrs["axis"] == -1
+        )
     return by_first and varying.isdisjoint(step.inputs[1:])
 
 
 class BatchedFunction:
-    """Elementwise functions go through their NumPy kernels. Others are compiled once they are used enough."""
+    """Elementwise and parsing functions use their host kernels. Others are compiled once used enough."""
 
     def __init__(self, inner: Inner) -> None:
         self._inner, self._parameters = inner, inner.body.parameters
         self._varying: set[Any] = set(self._parameters)
         self._captured = [tensor for tensor in inner.sources if tensor not in self._varying]
-        self._on_host = all(step.is_pure for step in inner.steps)
+        self._on_host = all(step.is_pure or step.op.type in _PARSING for step in inner.steps)
         for step in inner.steps:
             if not self._varying.isdisjoint(step.inputs) and not step.op_def.shape_only:
                 self._on_host &= _rows_on_host(step, self._varying)
@@ -65,6 +74,7 @@ class BatchedFunction:
         self.is_harmless = (
             self.is_possible
             and self._on_host
+            and all(step.is_pure for step in steps)
             and all(specs.is_known(t.sizes) for t in border)
             and not any(s.op.type in _DIVIDING and s.op.output_dtypes[0].is_integer for s in steps)
             and all(t in self._varying or t.op.type == "Const" for s in steps for t in s.inputs)
@@ -112,6 +122,10 @@ class BatchedFunction:
             results: Any
             if varying.isdisjoint(step.outputs):
                 results = call.evaluate(step, rows)
+            elif step.op.type == "ParseSingleExample":
+                step.output_shapes(rows)
+                call.op = step.op
+                results = parse_dense_rows(call, *inputs)
             elif step.op.type in _RESHAPING:
                 (first,) = call.evaluate(step, rows)  # type: ignore[misc]
                 results = [inputs[0].reshape(count, *first.shape)]

@@ -43,6 +43,13 @@ def _maps(k: Call, records: Sequence[bytes]) -> list[Any]:
     return [message.features.feature for message in columns.parse_messages(k, protos.Example, records)]
 
 
+def parse_dense_rows(k: Call, serialized: Array, *defaults: Array) -> list[Array]:
+    """A ParseSingleExample with only dense features, applied to a vector of records."""
+    attrs = k.op.attrs
+    dense = (attrs["dense_keys"], attrs["Tdense"], attrs["dense_shapes"], defaults)
+    return parse_features(k, _maps(k, serialized.tolist()), (), ((), ()), dense)
+
+
 def _batch_shapes(
     serialized: Spec, names: Spec, *_: Any, sparse_types: Any, Tdense: Any, dense_shapes: Any
 ) -> list[Shape]:
