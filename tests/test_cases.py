@@ -2,14 +2,19 @@
 
 import ast
 import functools
-import importlib
+import importlib.metadata
 import json
 import math
+import os
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-import tensorflow as tf
-from record import encode, expected_path, load_cases
+from programs import ROOT
+from record import expected_path
+from running import run_case
 
 CASES = Path(__file__).parent / "cases"
 TOLERANCES = {"float16": 1e-2, "bfloat16": 3e-2, "float64": 1e-9, "complex128": 1e-9}
@@ -30,27 +35,66 @@ NOT_COMPILED = {
 }
 
 
-def marks(name):
+def needed_keras(path, name):
+    """The major version of Keras that a case runs on, if any."""
     return (
-        [pytest.mark.xfail(reason=KNOWN_DIFFERENCES[name], strict=True)] if name in KNOWN_DIFFERENCES else []
+        "3"
+        if path.stem == "keras3"
+        else "2"
+        if path.stem == "keras2" or name.startswith("case_keras_")
+        else None
     )
+
+
+def installed_keras():
+    try:
+        return importlib.metadata.version("keras")[0]
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
+def parameters(path, name):
+    marks, keras = [], needed_keras(path, name)
+    if name in KNOWN_DIFFERENCES:
+        marks.append(pytest.mark.xfail(reason=KNOWN_DIFFERENCES[name], strict=True))
+    if keras not in (None, installed_keras()):
+        marks.append(pytest.mark.skip(reason=f"needs the extra keras{keras}"))
+    modes = (
+        ["auto"] if keras else ["never"] if name in NOT_COMPILED.get(path.stem, ()) else ["always", "never"]
+    )
+    label = f"{path.stem}-{name.removeprefix('case_')}"
+    return [pytest.param(path, name, mode, id=f"{label}-{mode}", marks=marks) for mode in modes]
 
 
 def all_cases():
     """Reads the names from the source, so that a file which fails to import fails only its own cases."""
     return [
-        pytest.param(
-            path, node.name, id=f"{path.stem}-{node.name.removeprefix('case_')}", marks=marks(node.name)
-        )
+        each
         for path in sorted(CASES.glob("*.py"))
         for node in ast.parse(path.read_text()).body
         if isinstance(node, ast.FunctionDef) and node.name.startswith("case_")
+        for each in parameters(path, node.name)
     ]
 
 
 @functools.cache
-def load(path):
-    return load_cases(path), json.loads(Path(expected_path(path)).read_text())
+def recorded(path):
+    return json.loads(Path(expected_path(path)).read_text())
+
+
+@pytest.fixture(scope="module")
+def run_on_api_2():
+    """Runs a case in a child process, since the api belongs to the process."""
+    command = [sys.executable, Path(__file__).with_name("running.py")]
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, **options) as child:
+
+        def run(*request):
+            print(json.dumps(request), file=child.stdin, flush=True)
+            return child.stdout.readline() or json.dumps({"error": "the child process has ended"})
+
+        yield run
+        child.kill()
 
 
 def difference(got, want, tolerance, where="result", default=DEFAULT_TOLERANCE):
@@ -75,26 +119,11 @@ def difference(got, want, tolerance, where="result", default=DEFAULT_TOLERANCE):
     return f"{where} is {str(got)[:120]}, TensorFlow gives {str(want)[:120]}"
 
 
-@pytest.mark.parametrize("compile_mode", ["always", "never"])
-@pytest.mark.parametrize(("path", "name"), all_cases())
-def test_case(path, name, compile_mode, tmp_path, monkeypatch):
-    if compile_mode == "always" and name in NOT_COMPILED.get(path.stem, ()):
-        pytest.skip("runs on the host only, to save time")
-    cases, expected = load(path)
-    assert name in expected, "nothing is recorded; see docs/testing.md"
-    case = getattr(cases, name)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("tfcompat.runtime.policy.compile_mode", compile_mode)
-    tf.reset_default_graph()
-    gradients = importlib.import_module("tfcompat.framework.registry").GRADIENTS
-    before = dict(gradients)
-    try:
-        got = json.loads(json.dumps(encode(case())))
-    finally:
-        # Rules of ours that were loaded during the case stay, since no module is imported twice.
-        for op_type, rule in list(gradients.items()):
-            if op_type not in before and not getattr(rule, "__module__", "").startswith("tfcompat."):
-                del gradients[op_type]
-        gradients.update(before)
-    if fault := difference(got, expected[name], getattr(case, "tolerance", None)):
+@pytest.mark.parametrize(("path", "name", "compile_mode"), all_cases())
+def test_case(path, name, compile_mode, tmp_path, request):
+    assert name in recorded(path), "nothing is recorded; see docs/testing.md"
+    is_api_2 = re.search(r'^REFERENCE = "tf2', path.read_text(), re.MULTILINE)
+    run = request.getfixturevalue("run_on_api_2") if is_api_2 else run_case
+    result = json.loads(run(str(path), name, compile_mode, str(tmp_path)))
+    if fault := result.get("error") or difference(result["value"], recorded(path)[name], result["tolerance"]):
         pytest.fail(fault, pytrace=False)

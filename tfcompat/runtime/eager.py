@@ -13,6 +13,7 @@ from tfcompat.framework.locations import Location, user_location
 from tfcompat.framework.registry import OpDef
 from tfcompat.framework.specs import Spec
 from tfcompat.framework.tensor import EagerTensor
+from tfcompat.ops.control.values import ABSENT
 from tfcompat.ops.kernel_gradient import static_positions
 from tfcompat.runtime.host import HostCall
 from tfcompat.runtime.steps import Step
@@ -68,7 +69,9 @@ class Prepared:
             step.static, op.inputs = static_positions(op), ()
         with np.errstate(all="ignore"):
             results: Any = HostCall(Run(store)).evaluate(step, values)
-        outputs = list(map(EagerTensor, results, op.output_dtypes))
+        outputs = list(
+            map(EagerTensor, [ABSENT] * len(step.outputs) if results is None else results, op.output_dtypes)
+        )
         if self._after:
             self._after(op.attrs, inputs, outputs)
         if context.local.tapes:

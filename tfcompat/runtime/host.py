@@ -23,7 +23,7 @@ class HostCall(Call):
     def peek(self, key: Any) -> Any:
         with self.run.store.lock:
             cell = self.run.cell(key)
-            if cell.kind is None and self.op.op_def.initial is not None:
+            if cell.kind is None and self.op.op_def.initial is not None and key == self.own.key:
                 cell.set(self.op.op_def.initial(self.op))
             return cell.get()
 

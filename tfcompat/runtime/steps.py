@@ -15,7 +15,7 @@ from tfcompat.ops.control.values import ABSENT
 from tfcompat.ops.kernel_gradient import static_positions
 
 _PRIORITY = {"assign": 1, "update": 2}
-NEVER_DEAD = ("Merge", "RefMerge", "ControlTrigger")
+NEVER_DEAD = ("Merge", "RefMerge", "ControlTrigger", "TensorListAddItem")
 _SHAPES_KEPT = 128
 _OPAQUE = (dtypes.resource, dtypes.variant)
 _ERRORS = {MemoryError: errors.ResourceExhaustedError, NotImplementedError: errors.UnimplementedError}

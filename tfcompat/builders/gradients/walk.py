@@ -13,7 +13,7 @@ from tfcompat.framework.conversion import convert
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.scopes import colocate_with, name_scope
-from tfcompat.framework.tensor import Tensor
+from tfcompat.framework.tensor import EagerTensor, Tensor
 from tfcompat.ops.control.list_gradients import ItemGradient
 
 
@@ -101,7 +101,7 @@ def _checked(op: Operation, tensor: Tensor, grad: Any) -> Any:
     if isinstance(grad, ItemGradient | IndexedSlices):
         return grad
     grad = convert(grad)
-    if tensor.dtype not in (dtypes.resource, dtypes.variant):
+    if type(grad) is not EagerTensor and tensor.dtype not in (dtypes.resource, dtypes.variant):
         if not specs.compatible(grad.sizes, tensor.sizes):
             raise ValueError(
                 f"Incompatible shapes between op input and calculated input gradient of {op.name}."

@@ -76,6 +76,26 @@ def _fitted(images: Any, size: Any) -> Any:
     return math.cast(math.round(factor * current), dtypes.int32, name="size")
 
 
+def batch_and_size(images: Any, size: Any, preserve_aspect_ratio: bool) -> tuple[Any, Any, bool]:
+    """The images as a batch, their new size, and whether they were one image."""
+    images = convert_to_tensor(images, name="images")
+    if images.sizes is None:
+        raise ValueError("'images' contains no shape.")
+    if len(images.sizes) not in (3, 4):
+        raise ValueError(f"'images' must have either 3 or 4 dimensions, got shape {images.shape}")
+    is_single = len(images.sizes) == 3
+    batch = array.expand_dims(images, 0) if is_single else images
+    try:
+        size = convert_to_tensor(size, dtypes.int32, "size")
+    except (TypeError, ValueError):
+        raise ValueError(f"'size' must be a 1-D int32 Tensor, got {size!r}") from None
+    if not size.shape.is_compatible_with([2]):
+        raise ValueError("'size' must be a 1-D Tensor of 2 elements: new_height, new_width")
+    if preserve_aspect_ratio:
+        size = _fitted(batch, size)
+    return batch, size, is_single
+
+
 def resize_images(
     images: Any,
     size: Any,
@@ -89,21 +109,7 @@ def resize_images(
     if op_type is None:
         raise ValueError(f"Resize method is not implemented: {method!r}")
     with name_scope(name, "resize", [images, size]):
-        images = convert_to_tensor(images, name="images")
-        if images.sizes is None:
-            raise ValueError("'images' contains no shape.")
-        if len(images.sizes) not in (3, 4):
-            raise ValueError(f"'images' must have either 3 or 4 dimensions, got shape {images.shape}")
-        is_single = len(images.sizes) == 3
-        batch = array.expand_dims(images, 0) if is_single else images
-        try:
-            size = convert_to_tensor(size, dtypes.int32, "size")
-        except (TypeError, ValueError):
-            raise ValueError(f"'size' must be a 1-D int32 Tensor, got {size!r}") from None
-        if not size.shape.is_compatible_with([2]):
-            raise ValueError("'size' must be a 1-D Tensor of 2 elements: new_height, new_width")
-        if preserve_aspect_ratio:
-            size = _fitted(batch, size)
+        batch, size, is_single = batch_and_size(images, size, preserve_aspect_ratio)
         wanted = constant_value_as_shape(size)
         if not wanted.is_fully_defined() or tuple(wanted.as_list()) != batch.sizes[1:3]:
             batch = emit(op_type, batch, size, align_corners=align_corners)

@@ -14,7 +14,7 @@ from tfcompat.framework.dtypes import DType
 from tfcompat.framework.registry import op
 from tfcompat.framework.specs import Shape, Spec
 from tfcompat.ops.backend import check_indices, is_known, lax, scatter
-from tfcompat.ops.control.values import DenseList, HostList, Leaf, items_of, join
+from tfcompat.ops.control.values import ABSENT, DenseList, HostList, Leaf, items_of, join
 
 _ELEMENT = "element_dtype: type"
 _ELEMENT_AND_SHAPE = f"{_ELEMENT}; shape_type: index"
@@ -179,6 +179,8 @@ def _sum(a: Any, b: Any) -> Any:
 
 def _item_writer(how: Any) -> Callable[..., Any]:
     def kernel(k: Call, value: Any, index: Array, item: Any, *, resize_if_index_out_of_bounds: bool) -> Any:
+        if item is ABSENT or value is ABSENT:  # A branch that was not taken adds no gradient.
+            return value
         value = _with_room(k, value, index, resize_if_index_out_of_bounds)
         if not k.traced:
             value[int(index)] = _sum(value[int(index)], item) if how == "add" else item

@@ -109,7 +109,7 @@ def images(tag: bytes, batch: np.ndarray, limit: int, bad_color: np.ndarray) -> 
     return summary
 
 
-def _wav(frames: np.ndarray, sample_rate: int) -> bytes:
+def wav(frames: np.ndarray, sample_rate: int) -> bytes:
     scaled = np.nan_to_num(frames.astype(np.float64)) * 32768
     samples = np.clip(np.trunc(scaled + np.copysign(0.5, scaled)), -32768, 32767).astype(np.int16)
     encoded = io.BytesIO()
@@ -127,7 +127,7 @@ def audio(tag: bytes, batch: np.ndarray, sample_rate: float, limit: int) -> Any:
     summary = protos.Summary()
     for name, clip in _tagged(tag, b"audio", batch if batch.ndim == 3 else batch[..., None], limit):
         fields = {"sample_rate": sample_rate, "length_frames": clip.shape[0], "num_channels": clip.shape[1]}
-        encoded = _wav(clip, max(round(sample_rate), 1))
+        encoded = wav(clip, max(round(sample_rate), 1))
         summary.value.add(
             tag=name, audio={**fields, "encoded_audio_string": encoded, "content_type": "audio/wav"}
         )

@@ -14,6 +14,7 @@ from tfcompat.framework.composite import BatchableTypeSpec, CompositeTensor
 from tfcompat.framework.conversion import convert, convert_n_to_tensor
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.graph import get_default_graph
+from tfcompat.framework.locations import unsupported
 from tfcompat.framework.registry import lookup
 from tfcompat.framework.scopes import control_dependencies, inside_function, name_scope
 from tfcompat.framework.shapes import TensorShape, as_shape
@@ -23,13 +24,14 @@ from tfcompat.pipelines.datasets import arguments, generators, nest, structure
 from tfcompat.pipelines.datasets.arguments import int64
 from tfcompat.pipelines.datasets.functions import Function, stateful_function
 from tfcompat.pipelines.datasets.iterators import IteratorV2
+from tfcompat.pipelines.datasets.methods_v2 import NewerMethods, with_hints
 from tfcompat.pipelines.datasets.options import Options
 from tfcompat.pipelines.datasets.specs import HeldInVariant
 
 _SAME: Any = object()
 
 
-class DatasetV2(CompositeTensor):
+class DatasetV2(NewerMethods, CompositeTensor):
     """A subclass supplies `element_spec` and `_inputs`."""
 
     # In TensorFlow 1 a function may end its dataset, and each eager iterator shuffles and caches anew.
@@ -148,11 +150,20 @@ class DatasetV2(CompositeTensor):
 
     @classmethod
     def from_generator(
-        cls, generator: Any, output_types: Any, output_shapes: Any = None, args: Any = None
+        cls,
+        generator: Any,
+        output_types: Any = None,
+        output_shapes: Any = None,
+        args: Any = None,
+        output_signature: Any = None,
     ) -> Any:
         if not callable(generator):
             raise TypeError("`generator` must be callable.")
-        spec = generators.generated_spec(output_types, output_shapes)
+        if (output_signature is None) == (output_types is None) or (output_signature and output_shapes):
+            raise TypeError("Give either `output_signature`, or `output_types` and perhaps `output_shapes`.")
+        if not all(isinstance(part, TensorSpec) for part in nest.flatten(output_signature or ())):
+            raise unsupported(f"a generator whose signature is not made of TensorSpecs: {output_signature}")
+        spec = output_signature or generators.generated_spec(output_types, output_shapes)
         tensors = [] if args is None else convert_n_to_tensor(list(args), name="args")
         to_element = functools.partial(generators.to_element, spec)
         return cls.from_tensors(0).flat_map(
@@ -162,7 +173,9 @@ class DatasetV2(CompositeTensor):
         )
 
     @classmethod
-    def range(cls, *args: Any) -> Any:
+    def range(cls, *args: Any, output_type: Any = dtypes.int64) -> Any:
+        if output_type != dtypes.int64:
+            return cls.range(*args).map(lambda number: math.cast(number, output_type))
         if not 1 <= len(args) <= 3:
             raise ValueError(f"Invalid arguments to RangeDataset: {args}")
         bounds = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
@@ -171,7 +184,10 @@ class DatasetV2(CompositeTensor):
         )
 
     @classmethod
-    def zip(cls, datasets: Any) -> Any:
+    def zip(cls, *several: Any, datasets: Any = None) -> Any:
+        if bool(several) == (datasets is not None):
+            raise TypeError("Give the datasets either by position or as `datasets`.")
+        datasets = several[0] if len(several) == 1 else several or datasets
         sources = nest.flatten(datasets)
         for source in sources:
             if not isinstance(source, DatasetV2):
@@ -266,8 +282,16 @@ class DatasetV2(CompositeTensor):
         return self._then("BatchDatasetV2", size, drop, spec=spec)
 
     def padded_batch(
-        self, batch_size: Any, padded_shapes: Any, padding_values: Any = None, drop_remainder: Any = False
+        self,
+        batch_size: Any,
+        padded_shapes: Any = None,
+        padding_values: Any = None,
+        drop_remainder: Any = False,
     ) -> Any:
+        if padded_shapes is None:
+            padded_shapes = structure.legacy(self.element_spec, "shapes")
+        if padding_values is not None and not nest.is_sequence(padding_values):
+            padding_values = nest.map_structure(lambda _: padding_values, self.element_spec)
         size = int64(batch_size, "batch_size")
         shapes, values, padded = arguments.paddings(self.element_spec, padded_shapes, padding_values)
         drop = convert(drop_remainder, dtypes.bool, "drop_remainder")
@@ -340,6 +364,15 @@ class DatasetV2(CompositeTensor):
             self._variant_tensor, flat, function.captured, f=function.body, **structure.attrs(spec)
         )
         return structure.from_compatible_tensor_list(spec, results)
+
+
+for (
+    _name
+) in """batch cache concatenate enumerate filter flat_map interleave map padded_batch prefetch reduce repeat
+shard shuffle skip take unbatch window with_options""".split():
+    setattr(DatasetV2, _name, with_hints(vars(DatasetV2)[_name]))
+for _name in "from_generator from_tensor_slices from_tensors list_files range zip".split():
+    setattr(DatasetV2, _name, classmethod(with_hints(vars(DatasetV2)[_name].__func__)))
 
 
 class VariantDataset(DatasetV2):

@@ -56,8 +56,16 @@ class _Nodes:
 class Checkpoint(AutoTrackable):
     _save_counter: Any = None
     _graph_nodes: _Nodes | None = None
+    _root: Any = None
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, root: Any = None, **kwargs: Any) -> None:
+        """In TensorFlow 2, what `root` holds is saved as if it had been listed here."""
+        if root is not None and not context.process.v2_behavior:
+            kwargs["root"] = root
+        elif root is not None:
+            if not hasattr(root, "_checkpoint_dependencies"):
+                raise ValueError(f"`Checkpoint` was expecting root to be a trackable object, got {root!r}.")
+            vars(self).update(root=root, _root=root, _self_deferred=root._deferred_dependencies)
         for name, value in sorted(kwargs.items()):
             setattr(self, name, value)
             if self._lookup_dependency(name) is None:
@@ -65,6 +73,20 @@ class Checkpoint(AutoTrackable):
                     f"`Checkpoint` was expecting a trackable object, such as a variable, layer or optimizer,"
                     f" for {name}, got {value!r}."
                 )
+
+    @property
+    def _checkpoint_dependencies(self) -> list[Any]:
+        own = super()._checkpoint_dependencies
+        return own if self._root is None else [*self._root._checkpoint_dependencies, *own]
+
+    def _lookup_dependency(self, name: str) -> Any:
+        own = super()._lookup_dependency(name)
+        if own is not None or self._root is None:
+            return own
+        return self if name == "root" else self._root._lookup_dependency(name)
+
+    def _gather_saveables_for_checkpoint(self) -> dict[str, Any]:
+        return {} if self._root is None else self._root._gather_saveables_for_checkpoint()
 
     def _nodes(self) -> _Nodes:
         if scopes.inside_function():

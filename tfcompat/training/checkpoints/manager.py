@@ -20,7 +20,15 @@ class CheckpointManager:
         max_to_keep: int | None,
         keep_checkpoint_every_n_hours: float | None = None,
         checkpoint_name: str = "ckpt",
+        step_counter: Any = None,
+        checkpoint_interval: int | None = None,
+        init_fn: Any = None,
+        last_checkpoint_step: int | None = None,
     ) -> None:
+        if checkpoint_interval is not None and step_counter is None:
+            raise ValueError("`step_counter` should be passed if `checkpoint_interval` is not None.")
+        self._step_counter, self.checkpoint_interval = step_counter, checkpoint_interval
+        self._init_fn, self._last_step = init_fn, last_checkpoint_step
         if max_to_keep is not None and max_to_keep <= 0:
             raise ValueError(f"Expected a positive integer or `None` for `max_to_keep`, got {max_to_keep}.")
         self._checkpoint, self._directory = checkpoint, path_text(directory)
@@ -46,7 +54,29 @@ class CheckpointManager:
         """Those that may still be removed, oldest first."""
         return list(self._active)
 
-    def save(self, checkpoint_number: Any = None) -> str:
+    def _step(self) -> int:
+        return step_number(self._step_counter, context.get_default_session())
+
+    def restore_or_initialize(self) -> str | None:
+        if self._latest_checkpoint is not None:
+            self._checkpoint.restore(self._latest_checkpoint)
+            if self.checkpoint_interval is not None:
+                self._last_step = self._step()
+        elif self._init_fn is not None:
+            self._init_fn()
+        return self._latest_checkpoint
+
+    def sync(self) -> None:
+        """Every save has finished by the time it returns."""
+
+    def save(self, checkpoint_number: Any = None, check_interval: bool = True) -> str | None:
+        if self.checkpoint_interval is not None:
+            step, gap = self._step(), self.checkpoint_interval
+            if self._last_step is not None and (
+                step == self._last_step or (check_interval and step < self._last_step + gap)
+            ):
+                return None
+            self._last_step = step
         number = self._checkpoint._count_save(None)
         if checkpoint_number is not None:
             number = step_number(checkpoint_number, context.get_default_session())
