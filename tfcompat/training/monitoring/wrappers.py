@@ -95,8 +95,11 @@ class RecoverableSession(WrappedSession):
         )
 
     def run_step_fn(self, step_fn: Callable[[Any], Any], raw_session: Any, run_with_hooks: Any) -> Any:
+        first = self._sess
+
         def attempt() -> Any:
-            raw = getattr(self._sess_creator, "tf_sess", raw_session)  # A recovery has closed the old one.
+            # A recovery closes the session that the caller passed.
+            raw = raw_session if self._sess is first else self._sess_creator.tf_sess
             return self._sess.run_step_fn(step_fn, raw, self._sess.run)
 
         return self._retrying(attempt)
