@@ -14,7 +14,7 @@ from tfcompat.framework.dtypes import DType
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.shapes import Dimension, TensorShape, as_shape
-from tfcompat.framework.tensor import EagerTensor, Tensor, TensorLike
+from tfcompat.framework.tensor import EagerTensor, Tensor, TensorLike, TensorMarker
 
 _CONVERTERS: list[tuple[int, Any, Callable[..., Any]]] = []
 _PLAIN = frozenset([int, float, bool, str, bytes, np.ndarray])
@@ -76,6 +76,8 @@ def first_tensor(value: Any, symbolic: bool = False) -> Any:
     """The first tensor or variable in a nested list, if any."""
     if isinstance(value, TensorLike):
         return None if symbolic and isinstance(value, EagerTensor) else value
+    if isinstance(value, TensorMarker):
+        return convert(value)
     if isinstance(value, list | tuple):
         for item in value:
             if type(item) not in _PLAIN and (found := first_tensor(item, symbolic)) is not None:
@@ -134,6 +136,8 @@ def _from_other(value: Any, dtype: DType | None, name: str | None, as_ref: bool)
                         f"The conversion function for {kind} returned a non-Tensor: {result!r}"
                     )
                 return result
+        if hasattr(type(value), "__tf_tensor__"):
+            return value.__tf_tensor__(dtype, name)
         if isinstance(value, list | tuple) and (first := first_tensor(value)) is not None:
             if dtype is not None and first.dtype.base_dtype is not dtype:
                 value = _cast_tensors(value, dtype)

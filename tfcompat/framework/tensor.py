@@ -18,8 +18,12 @@ if TYPE_CHECKING:
     from tfcompat.framework.operation import Operation
 
 
-class TensorLike:
-    """Marks what `tf.is_tensor` accepts."""
+class TensorMarker:
+    """Marks what `tf.is_tensor` accepts. Other packages' subclasses convert through `__tf_tensor__`."""
+
+
+class TensorLike(TensorMarker):
+    """One of our own tensors or variables, whose `dtype` is a DType."""
 
 
 class Tensor(TensorLike):
@@ -188,7 +192,7 @@ class EagerTensor(Tensor):
 
 
 def is_tensor(x: Any) -> bool:
-    return isinstance(x, TensorLike) or getattr(x, "is_tensor_like", False) is True
+    return isinstance(x, TensorMarker) or getattr(x, "is_tensor_like", False) is True
 
 
 def session_for(element: Any, session: Any) -> Any:

@@ -103,6 +103,12 @@ def computed(paths: str, hook: str, *, api: int | None = None) -> None:
         _declare(address(place.api, parent)).child_hooks.append((pattern, hook))
 
 
+def empty(paths: str, *, api: int | None = None) -> None:
+    """Declares modules that libraries import and seldom use. Each of their names is reported as lacking."""
+    for place in _places(paths, api):
+        _declare(place)
+
+
 def external(loader: str, names: str, *, api: int | None = None) -> None:
     """Publishes at the root modules of an optional package which itself imports `tensorflow`.
 

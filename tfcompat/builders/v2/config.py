@@ -34,6 +34,7 @@ _settings: dict[Any, Any] = {
     "inter": 0,
     "intra": 0,
     "jit": "",
+    "determinism": False,
 }
 
 
@@ -49,12 +50,17 @@ get_jit, set_jit = _setting("jit")
 get_log_device_placement, set_log_device_placement = _setting("log_placement")
 
 
+def is_op_determinism_enabled() -> bool:
+    return _settings["determinism"]
+
+
 def enable_op_determinism() -> None:
     """A CPU is deterministic already."""
     if placement.accelerators() and "deterministic_ops" not in os.environ.get("XLA_FLAGS", ""):
         raise unsupported(
             "switching determinism on at run time; set XLA_FLAGS=--xla_gpu_deterministic_ops=true"
         )
+    _settings["determinism"] = True
 
 
 def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:

@@ -117,6 +117,11 @@ OPTIONAL_OPS = {
     "MatrixDiagV3",
     "MatrixDiagPartV3",
     "MatrixSetDiagV3",
+    "StatelessRandomGammaV2",
+    "StatelessShuffle",
+    "TensorScatterMax",
+    "TensorScatterMin",
+    "XlaDynamicUpdateSlice",
 }
 
 # Attrs that 1.15 lacks are left out at their defaults. Any other value is written:

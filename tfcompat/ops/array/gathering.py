@@ -216,6 +216,8 @@ def _register_scatter(name: str, how: str, first: str = "tensor") -> None:
 _register_scatter("TensorScatterUpdate", "set")
 _register_scatter("TensorScatterAdd", "add")
 _register_scatter("TensorScatterSub", "subtract")
+_register_scatter("TensorScatterMax", "max")
+_register_scatter("TensorScatterMin", "min")
 _register_scatter("ScatterNdNonAliasingAdd", "add", first="input")
 
 
@@ -223,6 +225,16 @@ _register_scatter("ScatterNdNonAliasingAdd", "add", first="input")
 def _scatter_update_gradient(node: Any, grad: Any) -> list[Any]:
     _, indices, updates = node.inputs
     return [raw.TensorScatterUpdate(grad, indices, raw.ZerosLike(updates)), None, raw.GatherNd(grad, indices)]
+
+
+@gradient("TensorScatterMax", "TensorScatterMin")
+def _scatter_extreme_gradient(node: Any, grad: Any) -> list[Any]:
+    """Values that tie share the gradient equally."""
+    (x, indices, updates), result = node.inputs, node.outputs[0]
+    kept = raw.Cast(raw.Equal(x, result), DstT=grad.dtype)
+    taken = raw.Cast(raw.Equal(updates, raw.GatherNd(result, indices)), DstT=grad.dtype)
+    share = grad / raw.TensorScatterAdd(kept, indices, taken)
+    return [share * kept, None, raw.GatherNd(share, indices) * taken]
 
 
 gradient("ScatterNd")(lambda node, grad: [None, raw.GatherNd(grad, node.inputs[0]), None])

@@ -19,6 +19,7 @@ from tfcompat.ops.array.tools import (
 )
 from tfcompat.ops.backend import jnp, lax
 from tfcompat.ops.gradient_tools import shape_of
+from tfcompat.ops.kernel_gradient import gradient_from_kernel
 
 _STRIDED_ATTRS = f"T: type; Index: index; {strided.MASK_ATTRS}"
 
@@ -138,3 +139,27 @@ def _strided_update_gradient(node: Any, grad: Any) -> list[Any]:
     _, *bounds, value = node.inputs
     kept = raw.TensorStridedSliceUpdate(grad, *bounds, raw.ZerosLike(value), **_masks(node))
     return [kept, None, None, None, raw.StridedSlice(grad, *bounds, **_masks(node))]
+
+
+def _updated_shape(x: Spec, update: Spec, indices: Spec) -> Shape:
+    if x.shape is not None:
+        specs.merge(indices.shape, (len(x.shape),))
+        for whole, part in zip(x.shape, specs.with_rank(update.shape, len(x.shape))):
+            if whole is not None and part is not None and part > whole:
+                raise ShapeError(f"the update {specs.show(update.shape)} exceeds {specs.show(x.shape)}")
+    return x.shape
+
+
+@op(
+    "XlaDynamicUpdateSlice",
+    "input: T, update: T, indices: Tindices -> output: T",
+    "T: type; Tindices: index",
+    shape=_updated_shape,
+    on="jax",
+)
+def _dynamic_update_slice(k: Call, x: Array, update: Array, indices: Array) -> Array:
+    """A start that would put part of the update outside is moved until it fits."""
+    return lax.dynamic_update_slice(x, update, list(jnp.maximum(indices, 0)))
+
+
+gradient_from_kernel("XlaDynamicUpdateSlice")

@@ -49,12 +49,16 @@ class _Lanes:
 
 
 def _per_parameter(
-    k: Call, shape: np.ndarray, parameters: np.ndarray, sample: Callable[[_Lanes, np.ndarray], np.ndarray]
+    k: Call,
+    shape: np.ndarray,
+    parameters: np.ndarray,
+    sample: Callable[[_Lanes, np.ndarray], np.ndarray],
+    stream: Stream | None = None,
 ) -> Array:
     """The stream is laid out parameter by parameter, and the result sample by sample."""
     sizes = shape.ravel().tolist()
     flat = np.repeat(parameters.astype(np.float64).ravel(), math.prod(sizes))
-    values = sample(_Lanes(philox.reserve(k, flat.size * BLOCKS_PER_VALUE), flat.size), flat)
+    values = sample(_Lanes(stream or philox.reserve(k, flat.size * BLOCKS_PER_VALUE), flat.size), flat)
     return values.reshape(parameters.size, math.prod(sizes)).T.reshape(*sizes, *parameters.shape, 1)[..., 0]
 
 
@@ -93,6 +97,20 @@ def _gamma(k: Call, shape: np.ndarray, alpha: np.ndarray) -> Array:
 
 
 @op(
+    "StatelessRandomGammaV2",
+    "shape: T, seed: Tseed, alpha: dtype -> output: dtype",
+    "dtype: float16|float32|float64; T: index; Tseed: index = int64",
+    shape=lambda shape, *_: shape.as_shape(),
+    on="host",
+)
+def _stateless_gamma(k: Call, shape: np.ndarray, seed: np.ndarray, alpha: np.ndarray) -> Array:
+    leading = max(len(shape) - alpha.ndim, 0)
+    if tuple(shape[leading:]) != alpha.shape:
+        k.fail(f"Shape passed in must end with broadcasted shape {list(alpha.shape)}, got {shape.tolist()}")
+    return _per_parameter(k, shape[:leading], alpha, _marsaglia_tsang, philox.seeded(k, seed))
+
+
+@op(
     "RandomGammaGrad",
     "alpha: T, sample: T -> output: T",
     "T: float32|float64",
@@ -103,10 +121,10 @@ def _gamma_grad(k: Call, alpha: Array, sample: Array) -> Array:
     return lax.random_gamma_grad(*k.xp.broadcast_arrays(alpha, sample))
 
 
-@gradient("RandomGamma")
+@gradient("RandomGamma", "StatelessRandomGammaV2")
 def _gamma_gradient(node: Any, grad: Any) -> list[Any]:
-    alpha, sample = node.inputs[1], node.outputs[0]
-    return [None, unbroadcast(grad * raw.RandomGammaGrad(alpha, sample), alpha, sample)]
+    (*others, alpha), sample = node.inputs, node.outputs[0]
+    return [*[None] * len(others), unbroadcast(grad * raw.RandomGammaGrad(alpha, sample), alpha, sample)]
 
 
 def _knuth(source: _Lanes, lanes: np.ndarray, rates: np.ndarray, counts: np.ndarray) -> None:

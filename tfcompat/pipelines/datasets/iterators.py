@@ -175,7 +175,9 @@ class IteratorSpec(TypeSpec):
 
 class Optional(CompositeTensor):
     def __init__(self, variant_tensor: Any, value_structure: Any) -> None:
-        self._variant_tensor, self.value_structure = variant_tensor, value_structure
+        self._variant_tensor, self._element_spec = variant_tensor, value_structure
+
+    element_spec = value_structure = property(lambda self: self._element_spec)
 
     @staticmethod
     def from_value(value: Any) -> Optional:
@@ -189,6 +191,10 @@ class Optional(CompositeTensor):
     @staticmethod
     def none_from_structure(value_structure: Any) -> Optional:
         return Optional(raw.OptionalNone(), value_structure)
+
+    @staticmethod
+    def empty(element_spec: Any) -> Optional:
+        return Optional.none_from_structure(element_spec)
 
     def has_value(self, name: str | None = None) -> Any:
         return raw.OptionalHasValue(self._variant_tensor, name=name)

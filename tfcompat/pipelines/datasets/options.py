@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from typing import Any, ClassVar, TypeVar
 
 from tfcompat.framework.locations import unsupported
@@ -13,6 +14,22 @@ T = TypeVar("T", bound="_Group")
 def _fields(**names_by_type: str) -> dict[str, type]:
     kinds = {"bools": bool, "ints": int, "texts": str, "others": object}
     return {name: kinds[kind] for kind, names in names_by_type.items() for name in names.split()}
+
+
+class AutoShardPolicy(enum.IntEnum):
+    """How workers share a dataset. With one worker each policy gives it every element."""
+
+    OFF = -1
+    AUTO = 0
+    FILE = 1
+    DATA = 2
+    HINT = 3
+
+
+class ExternalStatePolicy(enum.Enum):
+    WARN = 0
+    IGNORE = 1
+    FAIL = 2
 
 
 class _Group:
@@ -79,13 +96,14 @@ class StatsOptions(_Group):
 
 
 class DistributeOptions(_Group):
-    _FIELDS = _fields(bools="auto_shard", ints="num_devices")
-    _DEFAULTS: ClassVar[dict[str, Any]] = {"auto_shard": True}
+    _FIELDS = _fields(bools="auto_shard", ints="num_devices") | {"auto_shard_policy": AutoShardPolicy}
+    _DEFAULTS: ClassVar[dict[str, Any]] = {"auto_shard": True, "auto_shard_policy": AutoShardPolicy.AUTO}
 
 
 class Options(_Group):
     _FIELDS = _fields(bools="experimental_deterministic experimental_slack") | {
         "experimental_stateful_whitelist": list,
+        "experimental_external_state_policy": ExternalStatePolicy,
         "experimental_distribute": DistributeOptions,
         "experimental_optimization": OptimizationOptions,
         "experimental_stats": StatsOptions,

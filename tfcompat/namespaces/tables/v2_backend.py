@@ -1,0 +1,23 @@
+"""Functions of TensorFlow 2 that Keras 3's backend calls."""
+
+import functools
+
+from tfcompat.namespaces import table
+
+export = functools.partial(table.export, api=2)
+ARRAYS, STATELESS = "builders.v2.arrays", "builders.v2.stateless"
+
+export(ARRAYS, "diag diag_part set_diag", to="linalg")
+export(ARRAYS, "tensor_scatter_nd_max tensor_scatter_nd_min", to="tf")
+export(ARRAYS, "matmul", to="tf linalg")
+export("builders.lookup", "MutableHashTable", to="lookup.experimental")
+export("pipelines.datasets.options", "AutoShardPolicy ExternalStatePolicy", to="data.experimental")
+export(ARRAYS, "bincount", to="math")
+export(ARRAYS, "finfo select", to="experimental.numpy")
+export(ARRAYS, "dynamic_update_slice", to="compiler.tf2xla.python.xla")
+export(STATELESS, "stateless_gamma", to="random")
+export(STATELESS, "stateless_shuffle", to="random.experimental")
+export(STATELESS, "stateless_dropout", to="nn.experimental")
+export("builders.nn.ctc", "ctc_beam_search_decoder=ctc_beam_search_decoder_v2 ctc_loss=ctc_loss_v2", to="nn")
+export("builders.math", "angle", to="math")
+export("models.distributions.special", "erfinv ndtri", to="math")
