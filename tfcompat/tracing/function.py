@@ -74,6 +74,7 @@ def trace(
 
     with graph.tracing(), variable_creator_scope(functools.partial(creator, graph)):
         symbolic = {key: arguments.substitute(value, parameter, key) for key, value in values.items()}
+        graph.structured_inputs = nest.map_structure(lambda x: x, symbolic)  # The function may edit its own.
         graph.structured_input_signature = nest.map_structure(_spec_of, symbolic)
         set_results(graph, function(symbolic))
     graph.argument_values = {}
@@ -263,6 +264,8 @@ class Function(Trackable):
             finally:
                 self._created = []
             self._trace_count += 1
+        bound = inspect.BoundArguments(signature, graph.structured_inputs)
+        graph.structured_inputs, graph.python_signature = (bound.args, bound.kwargs), signature
         bound = inspect.BoundArguments(signature, graph.structured_input_signature)
         described, graph.structured_input_signature = (
             graph.structured_input_signature,

@@ -32,6 +32,8 @@ class TracedGraph(FuncGraph):
         self.seeds_given = 0
         self.external: list[Any] = []
         self.structured_input_signature: Any = None
+        self.structured_inputs: Any = None  # The same structure, with the parameters in it.
+        self.python_signature: Any = None
         self.structured_outputs: Any = None
         self.argument_values: dict[Tensor, Any] = {}  # Set while tracing for a call, for initial values.
         self._held: dict[int, Tensor] = {}

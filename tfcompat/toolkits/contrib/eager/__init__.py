@@ -1,0 +1,1 @@
+"""tf.contrib.eager: what eager execution offered before it joined the core."""
