@@ -6,8 +6,11 @@ A function is first tried as it is. Dispatchers are asked only once it has refus
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
+
+from tfcompat.framework import nest
 
 Function = Callable[..., Any]
 _GLOBAL: list[Any] = []
@@ -23,9 +26,7 @@ class OpDispatcher:
         return self.NOT_SUPPORTED
 
     def register(self, op: Function) -> None:
-        if op not in _BY_FUNCTION:
-            raise AssertionError(f"Dispatching not enabled for {op}")
-        _BY_FUNCTION[op].append(self)
+        _BY_FUNCTION.setdefault(op, []).append(self)
 
 
 class GlobalOpDispatcher:
@@ -70,8 +71,29 @@ def dispatching(function: Function) -> Function:
                 raise
             return result
 
+    public.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]  # Keras does not unwrap.
     return add_dispatch_list(public)
 
 
 def add_dispatch_support(target: Function | None = None, iterable_parameters: Any = None) -> Any:
     return dispatching if target is None else dispatching(target)
+
+
+class _ByType(OpDispatcher):
+    def __init__(self, function: Callable[..., Any], types: tuple[type, ...]) -> None:
+        self._function, self._types = function, types
+
+    def handle(self, args: Any, kwargs: Any) -> Any:
+        if any(isinstance(item, self._types) for item in nest.flatten([args, kwargs])):
+            return self._function(*args, **kwargs)
+        return self.NOT_SUPPORTED
+
+
+def dispatch_for_types(op: Any, *types: type) -> Callable[[Any], Any]:
+    """Decorates the function to call in place of `op` when an argument has one of `types`."""
+
+    def decorate(function: Any) -> Any:
+        _ByType(function, types).register(op)
+        return function
+
+    return decorate

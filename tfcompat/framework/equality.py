@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from tfcompat.framework import context, scopes
+from tfcompat.framework import context, dispatch, operator_dispatch, scopes
 from tfcompat.framework.emit import emit
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.tensor import EagerTensor, Tensor
@@ -47,6 +47,9 @@ def _comparison(op_type: str, if_different: bool) -> Callable[[Any, Any], Any]:
         try:
             return emit(op_type, x, y, incompatible_shape_error=False)
         except TypeError:
+            result = dispatch.dispatch(operator_dispatch.ne if if_different else operator_dispatch.eq, (x, y), {})
+            if result is not dispatch.OpDispatcher.NOT_SUPPORTED:
+                return result
             if isinstance(y, int | float | list | tuple) or hasattr(y, "dtype"):
                 raise
         return if_different

@@ -326,6 +326,10 @@ class Graph:
         with self._scoped(gradient_overrides={**self.scopes.gradient_overrides, **op_type_map}):
             yield
 
+    @property
+    def _variable_creator_stack(self) -> list[Any]:
+        return context.local.variable_creators
+
     def _get_control_flow_context(self) -> Body | None:
         return self.scopes.body if self.scopes.body.is_control_flow else None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import context, dtypes, specs
+from tfcompat.framework import context, dtypes, operator_dispatch, specs
 from tfcompat.framework.conversion import constant, convert, first_tensor
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.scopes import name_scope
@@ -212,5 +212,7 @@ def add_operators(cls: type) -> None:
             setattr(cls, name, method)
 
 
-add_operators(Tensor)
-Tensor.OVERLOADABLE_OPERATORS = frozenset(METHODS)  # type: ignore[attr-defined]
+for _name, _method in METHODS.items():
+    if _name not in vars(Tensor):
+        setattr(Tensor, _name, operator_dispatch.dispatching_operator(_name, _method))
+Tensor.OVERLOADABLE_OPERATORS = frozenset([*METHODS, "__eq__", "__ne__"])  # type: ignore[attr-defined]

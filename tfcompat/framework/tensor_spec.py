@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from tfcompat.framework import dtypes
-from tfcompat.framework.composite import BatchableTypeSpec, TypeSpec
+from tfcompat.framework.composite import BatchableTypeSpec, TypeSpec, register_type_spec_from_value_converter
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.tensor import EagerTensor, Tensor
@@ -99,3 +101,30 @@ class PartsSpec(TypeSpec):
 
     def _from_components(self, components: Sequence[Tensor]) -> Any:
         return self._kind(*components)
+
+
+class NoneTensorSpec(BatchableTypeSpec):
+    """Describes None, which has no tensors."""
+
+    value_type = type(None)
+    _component_specs = ()
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return ()
+
+    def _to_components(self, value: Any) -> tuple[Any, ...]:
+        return ()
+
+    def _from_components(self, components: Any) -> None:
+        return None
+
+    def _batch(self, batch_size: int | None) -> NoneTensorSpec:
+        return self
+
+    def _unbatch(self) -> NoneTensorSpec:
+        return self
+
+
+register_type_spec_from_value_converter(Tensor, lambda x: TensorSpec(x.shape, x.dtype.base_dtype), True)
+register_type_spec_from_value_converter(np.ndarray, lambda x: TensorSpec(x.shape, x.dtype))
+register_type_spec_from_value_converter(type(None), lambda _: NoneTensorSpec())

@@ -51,6 +51,10 @@ class _Finder:
             module = modules.namespace(1, "")
         elif root == "tfcompat" and parts[:1] == ["v2"] and parts[1:]:
             module, parts = modules.namespace(2, ""), parts[1:]
+        elif name == "keras" and self.api:
+            from tfcompat.toolkits.keras.repairs import find_keras
+
+            return find_keras()
         else:
             return None
         obstacle = None

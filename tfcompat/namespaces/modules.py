@@ -15,7 +15,7 @@ from collections.abc import Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
-from tfcompat.namespaces import missing, table
+from tfcompat.namespaces import missing, stand_ins, table
 from tfcompat.namespaces.table import Address, Source
 
 _DISPATCHING = re.compile(  # Not those that call the user's functions, whose errors are the user's own.
@@ -49,6 +49,9 @@ class Namespace(ModuleType):
         except AttributeError as error:  # Would otherwise pass for a name that we lack.
             raise ImportError(f"{self.__name__}.{name} failed to load: {error}") from error
         if value is _ABSENT:
+            path = place.child(name).path
+            if (path in stand_ins.NAMES or path in stand_ins.MODULES) and stand_ins.keras_is_asking():
+                return stand_ins.stand_in(path) if path in stand_ins.NAMES else namespace(place.api, path)
             stock = f"module {self.__name__!r} has no attribute {name!r}"
             raise AttributeError(missing.lacks(stock, place.child(name).path, obstacle(place, name)))
         return vars(self).setdefault(name, value)

@@ -132,6 +132,23 @@ class BaseSession(SessionInterface):
 
         return call
 
+    def _make_callable_from_options(self, callable_options: Any) -> Callable[..., list[Any]]:
+        """The sources of connected tensors are computed first, in a run of their own."""
+        element = self._graph.as_graph_element
+        keys = [element(name) for name in callable_options.feed]
+        wanted = [element(name) for name in (*callable_options.fetch, *callable_options.target)]
+        links = {element(x.to_tensor): element(x.from_tensor) for x in callable_options.tensor_connection}
+        count = len(callable_options.fetch)
+        options = callable_options.run_options if callable_options.HasField("run_options") else None
+
+        def call(*values: Any, run_metadata: Any = None) -> list[Any]:
+            feeds = dict(zip(keys, values, strict=True))
+            if links:
+                feeds.update(zip(links, self.run(list(links.values()), feeds, options), strict=True))
+            return self.run(wanted, feeds, options, run_metadata)[:count]
+
+        return call
+
     def partial_run_setup(self, fetches: Any, feeds: Any = None) -> str:
         self._check_usable()
         keys = [] if feeds is None else feeds if isinstance(feeds, list | tuple) else [feeds]

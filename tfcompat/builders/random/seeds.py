@@ -16,7 +16,7 @@ _LARGEST = 2**31 - 1
 _eager_op_seeds = random.Random()
 
 
-def _restart_eager_streams() -> None:
+def restart_eager_streams() -> None:
     with store.lock:
         for key in list(store.cells):
             if isinstance(key, tuple) and key[0] == CONTAINER:
@@ -28,7 +28,7 @@ def set_random_seed(seed: Any) -> None:
     if context.executing_eagerly():
         context.process.eager_seed = seed
         _eager_op_seeds.seed(None if seed is None else int(seed))
-        _restart_eager_streams()
+        restart_eager_streams()
     else:
         get_default_graph().seed = seed
 

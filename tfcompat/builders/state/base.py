@@ -14,9 +14,16 @@ from tfcompat.framework.conversion import convert, register_tensor_conversion_fu
 from tfcompat.framework.emit import raw
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.indexed_slices import IndexedSlices
-from tfcompat.framework.scopes import init_scope, name_scope
+from tfcompat.framework.locations import unsupported
+from tfcompat.framework.scopes import init_scope, inside_function, name_scope
 from tfcompat.framework.tensor import Tensor, TensorLike, session_for
 from tfcompat.framework.trackable.base import VARIABLE_VALUE_KEY, Trackable
+
+
+def _without_lifting(arguments: dict[str, Any]) -> dict[str, Any]:
+    if arguments.pop("experimental_enable_variable_lifting") is False and inside_function():
+        raise unsupported("a variable that is local to a function")
+    return arguments
 
 
 def _create_v1(
@@ -35,8 +42,9 @@ def _create_v1(
     synchronization: Any = VariableSynchronization.AUTO,
     aggregation: Any = VariableAggregation.NONE,
     shape: Any = None,
+    experimental_enable_variable_lifting: bool | None = True,
 ) -> Any:
-    arguments = dict(locals())
+    arguments = _without_lifting(dict(locals()))
     from tfcompat.builders.state import creators
 
     return creators.create(creators.default_variable_creator, arguments)
@@ -55,8 +63,9 @@ def _create_v2(
     synchronization: Any = VariableSynchronization.AUTO,
     aggregation: Any = VariableAggregation.NONE,
     shape: Any = None,
+    experimental_enable_variable_lifting: bool | None = True,
 ) -> Any:
-    arguments = dict(locals())
+    arguments = _without_lifting(dict(locals()))
     from tfcompat.builders.state import creators
 
     return creators.create(creators.default_variable_creator_v2, arguments)

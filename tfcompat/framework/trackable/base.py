@@ -59,7 +59,10 @@ class Trackable:
     def _checkpoint_dependencies(self) -> list[TrackableReference]:
         return [TrackableReference(*pair) for pair in vars(self).get("_self_dependencies", {}).items()]
 
-    def _lookup_dependency(self, name: str) -> Any:
+    def _trackable_children(self, save_type: Any = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        return dict(self._checkpoint_dependencies)
+
+    def _lookup_dependency(self, name: str, cached_dependencies: Any = None) -> Any:
         return vars(self).get("_self_dependencies", {}).get(name)
 
     def _gather_saveables_for_checkpoint(self) -> dict[str, Any]:

@@ -74,8 +74,12 @@ class TrackableDataStructure(Trackable):
     def _checkpoint_dependencies(self) -> list[TrackableReference]:
         return [TrackableReference(str(place), item) for place, item in self._tracked()]
 
-    def _lookup_dependency(self, name: str) -> Any:
+    def _lookup_dependency(self, name: str, cached_dependencies: Any = None) -> Any:
         return next((item for place, item in self._tracked() if str(place) == name), None)
+
+    @property
+    def _values(self) -> list[Any]:
+        return [item for _, item in self._tracked()]
 
     def __len__(self) -> int:
         return len(self._storage)

@@ -13,6 +13,7 @@ from typing import Any
 from tfcompat.toolkits.platform import tf_inspect, tf_logging
 from tfcompat.toolkits.platform.tf_decorator import make_decorator, unwrap
 
+exported: dict[str, Any] = {}  # What libraries have given public names, by those names.
 _hidden: dict[str, tuple[ModuleType, Any]] = {}
 
 
@@ -26,6 +27,8 @@ class api_export:
     def __call__(self, func: Any) -> Any:
         for attribute, names in self._names.items():
             setattr(unwrap(func)[1], attribute, names)
+            prefix = "compat.v1." if attribute.endswith("_v1") else ""
+            exported.update({prefix + name: func for name in names})
         return func
 
     def export_constant(self, module_name: str, name: str) -> None:

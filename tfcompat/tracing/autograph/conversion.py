@@ -14,6 +14,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from tfcompat.framework import context
 from tfcompat.framework.locations import unsupported
 
 # Code that is written for graphs already, or that no tensor passes through.
@@ -38,7 +39,7 @@ class Feature(enum.Enum):
 
 
 class _Status(threading.local):
-    is_enabled = False
+    is_enabled: bool | None = None  # None outside every tf.function and do_not_convert.
 
 
 _status = _Status()
@@ -59,7 +60,25 @@ def enabled(is_enabled: bool) -> Iterator[None]:
 
 
 def is_enabled() -> bool:
+    return bool(_status.is_enabled)
+
+
+def control_status_ctx() -> bool | None:
     return _status.is_enabled
+
+
+def tf_convert(f: Any, ctx: bool | None, convert_by_default: bool = True, user_requested: bool = False) -> Any:
+    """`f` as the AutoGraph status `ctx` would run it. In eager mode, rewriting would change nothing."""
+    is_on = convert_by_default if ctx is None else ctx
+
+    @functools.wraps(f)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if context.executing_eagerly() or (ctx is None and not is_on):
+            return f(*args, **kwargs)
+        with enabled(is_on):
+            return converted_if_enabled(f)(*args, **kwargs)
+
+    return call
 
 
 def do_not_convert(func: Callable[..., Any] | None = None) -> Any:

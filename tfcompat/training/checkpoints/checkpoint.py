@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import weakref
 from typing import Any
 
 from tfcompat.builders import array, control, initializers
@@ -53,6 +54,23 @@ class _Nodes:
         return op
 
 
+class CheckpointOptions:
+    """The options choose the device and the thread that write, which cannot change what is written."""
+
+    def __init__(
+        self,
+        experimental_io_device: str | None = None,
+        experimental_enable_async_checkpoint: bool = False,
+        experimental_write_callbacks: Any = None,
+        enable_async: bool = False,
+    ) -> None:
+        if experimental_write_callbacks:
+            raise unsupported("CheckpointOptions with experimental_write_callbacks")
+        self.experimental_io_device = experimental_io_device
+        self.enable_async = experimental_enable_async_checkpoint or enable_async
+        self.experimental_enable_async_checkpoint = self.enable_async
+
+
 class Checkpoint(AutoTrackable):
     _save_counter: Any = None
     _graph_nodes: _Nodes | None = None
@@ -60,9 +78,10 @@ class Checkpoint(AutoTrackable):
 
     def __init__(self, root: Any = None, **kwargs: Any) -> None:
         """In TensorFlow 2, what `root` holds is saved as if it had been listed here."""
-        if root is not None and not context.process.v2_behavior:
+        if root is not None and not context.process.v2_behavior and not isinstance(root, weakref.ref):
             kwargs["root"] = root
         elif root is not None:
+            root = root() if isinstance(root, weakref.ref) else root
             if not hasattr(root, "_checkpoint_dependencies"):
                 raise ValueError(f"`Checkpoint` was expecting root to be a trackable object, got {root!r}.")
             vars(self).update(root=root, _root=root, _self_deferred=root._deferred_dependencies)
@@ -77,9 +96,9 @@ class Checkpoint(AutoTrackable):
     @property
     def _checkpoint_dependencies(self) -> list[Any]:
         own = super()._checkpoint_dependencies
-        return own if self._root is None else [*self._root._checkpoint_dependencies, *own]
+        return own if self._root is None else [*self._root._trackable_children().items(), *own]
 
-    def _lookup_dependency(self, name: str) -> Any:
+    def _lookup_dependency(self, name: str, cached_dependencies: Any = None) -> Any:
         own = super()._lookup_dependency(name)
         if own is not None or self._root is None:
             return own
@@ -116,7 +135,7 @@ class Checkpoint(AutoTrackable):
             nodes.counting = self.save_counter.assign_add(1)
         return int(session.run(nodes.counting))
 
-    def save(self, file_prefix: Any, session: Any = None) -> str:
+    def save(self, file_prefix: Any, session: Any = None, options: Any = None) -> str:
         """Numbers the checkpoint, and makes it the folder's latest."""
         path = self._write(f"{path_text(file_prefix)}-{self._count_save(session)}", session)
         state_file.update_checkpoint_state_internal(
@@ -124,7 +143,7 @@ class Checkpoint(AutoTrackable):
         )
         return path
 
-    def write(self, file_prefix: Any, session: Any = None) -> str:
+    def write(self, file_prefix: Any, session: Any = None, options: Any = None) -> str:
         return self._write(path_text(file_prefix), session)
 
     def _write(self, path: str, session: Any) -> str:
@@ -160,13 +179,13 @@ class Checkpoint(AutoTrackable):
         session.run(saved, feeds)
         return path
 
-    def restore(self, save_path: Any) -> Any:
+    def restore(self, save_path: Any, options: Any = None) -> Any:
         """Objects that are attached later get their values then. In graph mode, the status runs the ops."""
         status = self.read(save_path)
         self.save_counter  # noqa: B018  Made now, so that it is restored or initialized with the rest.
         return status
 
-    def read(self, save_path: Any) -> Any:
+    def read(self, save_path: Any, options: Any = None) -> Any:
         """The counterpart of `write`: it makes no `save_counter`."""
         if save_path is None:
             return statuses.InitializationOnlyStatus(self, next(matching.restore_uids))

@@ -48,6 +48,16 @@ class Position(NamedTuple):
             return None
         return self.matching.reader.find(node.attributes[0].checkpoint_key)
 
+    def is_simple_variable(self) -> bool:
+        return self.variable_spec() is not None
+
+    def value_shape(self) -> Any:
+        return self.variable_spec().shape
+
+    def stored_value(self) -> Any:
+        key = self.matching.proto.nodes[self.node].attributes[0].checkpoint_key
+        return self.matching.reader.read(key, self.variable_spec().dtype)
+
     def __deepcopy__(self, memo: Any) -> Position:
         return self
 
@@ -75,6 +85,7 @@ class ObjectMatching:
         self.restore_uid = next(restore_uids)
         self.objects: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self.restore_ops: list[Any] = []
+        self.on_new_op: Callable[[Any], Any] | None = None
         self.unused = {
             a.checkpoint_key: None for n in proto.nodes for a in n.attributes if not a.optional_restore
         }
@@ -108,8 +119,12 @@ class ObjectMatching:
                 restoring.restore_eagerly(self.reader, found)
             elif values:
                 self.restore_ops.append(self._add_ops(values))
-            for optimizer, *arguments in unmade_slots:
-                optimizer._create_or_restore_slot_variable(*arguments)
+                if self.on_new_op is not None:
+                    self.on_new_op(self.restore_ops[-1])
+            for optimizer, position, *arguments in unmade_slots:
+                # Keras's optimizers return the slot, and leave restoring it to us.
+                if (slot := optimizer._create_or_restore_slot_variable(position, *arguments)) is not None:
+                    position.restore(slot)
 
     def _match(self, start: int, root: Any) -> tuple[list[Value], list[Any]]:
         values: list[Value] = []

@@ -43,7 +43,7 @@ def walk(root: Any) -> list[Node]:
 
     for node in nodes:
         prefix = "" if node.trackable is root else f"{node.path}/"
-        for name, child in node.trackable._checkpoint_dependencies:
+        for name, child in node.trackable._trackable_children().items():
             node.children.append((name, number(child, prefix + _escaped(name))))
     variables = [(at, node) for at, node in enumerate(nodes) if isinstance(node.trackable, state.VariableV2)]
     for owner in [

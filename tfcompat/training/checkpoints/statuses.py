@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Self
 
 from tfcompat.formats.checkpoints.reader import Reader
@@ -12,8 +13,18 @@ from tfcompat.training.checkpoints.restoring import GraphRestore
 from tfcompat.training.checkpoints.saver import Saver
 
 
+_session_providers: list[Callable[[], Any]] = []
+
+
+def register_session_provider(session_provider: Callable[[], Any]) -> None:
+    """Keras offers its own session, for when there is no default one."""
+    _session_providers[:] = [session_provider]
+
+
 def session_or_default(session: Any) -> Any:
     session = session or context.get_default_session()
+    if session is None and _session_providers:
+        session = _session_providers[0]()
     if session is None:
         raise ValueError("No default session is registered. Use `with sess.as_default()` or pass a session.")
     return session
@@ -87,6 +98,11 @@ class CheckpointLoadStatus:
             session = session_or_default(session)
             if ops := self._matching.restore_ops:
                 GraphRestore(ops, self._path_tensor).run(session, self._matching.reader.path)
+
+    def keep_restoring(self, session: Any) -> None:
+        """From now on, a variable is restored in `session` as soon as it is attached."""
+        session, path, tensor = session_or_default(session), self._matching.reader.path, self._path_tensor
+        self._matching.on_new_op = lambda op: GraphRestore([op], tensor).run(session, path)
 
     def initialize_or_restore(self, session: Any = None) -> None:
         """Restores what the checkpoint holds, and initializes the root's other dependencies."""
