@@ -30,6 +30,7 @@ def dynamic_rnn(x):
 
 def nested_loops(x):
     w = weights(3)
+    w += tf.foldl(lambda total, item: total * item, w)
     return tf.map_fn(lambda rows: tf.scan(lambda total, row: tf.tanh(total * w + row), rows * w), x)
 
 

@@ -44,7 +44,7 @@ def defuns(x):
     declared = function.Defun(tf.float32, grad_func=doubled, func_name="declared")(lambda a: tf.exp(a))
     pair = function.Defun(tf.float32, tf.float32, func_name="pair")(lambda a, b: (a * b, declared(a)))
     first, second = pair(x, weight("w").read_value())
-    return first + tf.square(second)
+    return first + tf.square(second) + pair(2 * x, x[0])[1] * pair(-x, x[1])[0]
 
 
 def dataset(x):

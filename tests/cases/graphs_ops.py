@@ -43,6 +43,12 @@ def case_data_formats():
     )
 
 
+def case_broadcast_axes():
+    pairs = [([], [1, 1]), ([1, 3], [1, 3]), ([2, 1, 1], [1, 3]), ([1], [1]), ([0, 1], [1, 1])]
+    as_shapes = [[np.array(shape, np.int32) for shape in pair] for pair in pairs]
+    return tf.Session().run([list(tf.raw_ops.BroadcastGradientArgs(s0=a, s1=b)) for a, b in as_shapes])
+
+
 def case_block_cells():
     from tensorflow.python.ops import gen_rnn_ops
 

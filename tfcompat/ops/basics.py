@@ -109,10 +109,12 @@ op(
     static=["s0", "s1"],
 )
 def _broadcast_gradient_args(k: Call, s0: np.ndarray, s1: np.ndarray) -> list[Array]:
-    """The axes along which each side was repeated."""
+    """The axes along which each side was repeated. Unless the shapes are equal, any of size 1 counts."""
+    if np.array_equal(s0, s1):
+        return [s0[:0], s1[:0]]
     rank = max(len(s0), len(s1))
     a, b = (np.concatenate([np.ones(rank - len(s), s.dtype), s]) for s in (s0, s1))
-    return [np.flatnonzero((a == 1) & (b != 1)), np.flatnonzero((b == 1) & (a != 1))]
+    return [np.flatnonzero(a == 1), np.flatnonzero(b == 1)]
 
 
 no_gradient(

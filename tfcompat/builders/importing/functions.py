@@ -102,10 +102,11 @@ class Library:
     def make_owner(
         self, outer: Nodes, node: Any, values: dict[str, Any], name: str, inputs: list[Tensor]
     ) -> tuple[Operation, list[Tensor]]:
-        outputs = None
+        outputs: list[Tensor] = []
         if node.op in self.functions:
             named = protos.NameAttrList(name=node.op, attr={k: v for k, v in values.items() if k[:1] != "_"})
             op = self._call(named, name, inputs, {}, [tensor.sizes for tensor in inputs])
+            outputs = op.outputs[: op.attrs["branches"][0].result_count]  # A gradient may have added more.
         else:
             op_def = op_defs.functional()[node.op]
             attrs = node_attrs.declared(node, op_def, values, self.producer_ops.get(node.op))
@@ -122,12 +123,13 @@ class Library:
             else:
                 op = self._branches(attrs, name, inputs, prefix)
             if "Tout" in attrs:
-                check_inputs(f"{name} (its results)", op.outputs[: len(attrs["Tout"])], attrs["Tout"])
+                outputs = op.outputs[: len(attrs["Tout"])]
+                check_inputs(f"{name} (its results)", outputs, attrs["Tout"])
         gradient = values.get("_gradient_op_type")
         if gradient is not None and b"PartitionedCall" in gradient.s:  # Named a rule in the writer's process.
             del values["_gradient_op_type"]
         node_attrs.keep_private(op, values)
-        return op, op.outputs if outputs is None else outputs
+        return op, outputs
 
     def _branches(
         self, attrs: dict[str, Any], name: str, inputs: list[Tensor], prefix: str | None
@@ -220,10 +222,6 @@ class Library:
         op.add_output(dtypes.int32, ())
         for x in step.results[size:]:
             op.add_output(dtypes.variant, (), Spec(x.dtype.base_dtype, x.sizes, content=x.content))
-        if not is_ours and "_output_shapes" in values:  # It knows nothing of our count.
-            values["_output_shapes"] = protos.AttrValue(
-                list={"shape": [*values["_output_shapes"].list.shape[:size], {}]}
-            )
         return op, [*outputs, *op.outputs[size:], *inputs[size:]] if is_ours else outputs
 
     def _function_body(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tfcompat.builders.importing import attrs as node_attrs
 from tfcompat.framework import devices, dtypes, registry
 from tfcompat.framework.graph import get_default_graph
-from tfcompat.framework.graph_defs import marks, op_defs, python_objects
+from tfcompat.framework.graph_defs import marks, op_defs, python_objects, translations
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.registry import OpDef
 from tfcompat.framework.shapes import TensorShape
@@ -198,7 +198,7 @@ class Nodes:
             op.outputs[0].sizes = None
             self._back_edges += [(op, position, text) for position, text in back.items()]
         if "_output_shapes" in values:
-            _set_shapes(op, values["_output_shapes"].list.shape)
+            _set_shapes(op, op.outputs[: len(outputs)], values["_output_shapes"].list.shape)
         if cell is not None:
             self.library.cells[cell] = self.mapped.get((node.name, 0), outputs[0])
 
@@ -254,13 +254,15 @@ class Nodes:
         return self.graph.add_op("Identity", [functools.reduce(add, inputs)], {"T": dtypes.variant}, name)
 
 
-def _set_shapes(op: Operation, shapes: Sequence[Any]) -> None:
-    if len(shapes) < len(op.outputs):
+def _set_shapes(op: Operation, outputs: list[Tensor], shapes: Sequence[Any]) -> None:
+    if len(shapes) < len(outputs):
         raise ValueError(
-            f"Node '{op.name}' has {len(op.outputs)} outputs but the _output_shapes attribute"
+            f"Node '{op.name}' has {len(outputs)} outputs but the _output_shapes attribute"
             f" specifies shapes for {len(shapes)} outputs"
         )
-    for tensor, shape in zip(op.outputs, shapes, strict=False):
+    for tensor, shape in zip(outputs, shapes, strict=False):
+        if tensor.value_index in translations.UNSURE_SHAPES.get(op.type, ()):
+            continue
         try:
             tensor.set_shape(TensorShape(shape))
         except ValueError as error:

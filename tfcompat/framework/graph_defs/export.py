@@ -100,7 +100,8 @@ class _Writer:
 
     def write(self, op: Operation) -> None:
         awaited: list[Operation] = []
-        shapes = [tensor.sizes for tensor in op.outputs]
+        unsure = translations.UNSURE_SHAPES.get(op.type, ())
+        shapes = [None if tensor.value_index in unsure else tensor.sizes for tensor in op.outputs]
         if op.type in _WITH_BODIES:
             write = self._loop if op.type == "While" else self._branches
             node, shapes = write(op, awaited)
@@ -168,7 +169,7 @@ class _Writer:
                 expand(f, op.attrs, *arguments) if expand else translations.stub(f, op.type, list(kinds[1]))
             )
             for output, dtype in zip(outputs, kinds[1], strict=True):
-                f.result(output, dtype)
+                f.call_result(output, dtype)
             self.export.functions[key] = (
                 self.export.library.add(f.proto, op.type),
                 f.proto.signature.is_stateful,
@@ -221,7 +222,8 @@ class _Writer:
                 f, writer, _ = self._start(body, (), passed)
                 for result, example in zip(body.results, examples, strict=True):
                     dtype = example.dtype.base_dtype
-                    f.result(f.filler(dtype) if result is None else writer.name_of(result), dtype)
+                    give = f.call_result if op.type == "PartitionedCall" else f.result
+                    give(f.filler(dtype) if result is None else writer.name_of(result), dtype)
                 name = self.export.library.add(
                     f.proto, op.name, self._function(backward, "gradient", []) if backward else None
                 )

@@ -114,6 +114,10 @@ class Function(Nodes):
         results.add(name=name, type=dtype.base_dtype.as_datatype_enum)
         self.proto.ret[name] = output
 
+    def call_result(self, output: str, dtype: DType) -> None:
+        """TensorFlow 1.15 reads freed memory if a call returns a list it knows about; IdentityN hides it."""
+        self.result(self.add("IdentityN", output, T=(dtype,)) if dtype is dtypes.variant else output, dtype)
+
     def effect(self, node_name: str) -> None:
         name = f"effect_{len(self.proto.control_ret)}"
         self.proto.signature.control_output.append(name)

@@ -142,6 +142,13 @@ OUR_ATTRS: dict[str, dict[str, str | Expansion]] = {
     **{name: {"Tsegmentids": AS_IT_IS} for name in _SEGMENT_OPS.split()},
     **{name: {"Treal": AS_IT_IS, "Tcomplex": AS_IT_IS} for name in _FOURIER_OPS.split()},
 }
+# Outputs to which versions of TensorFlow give other static shapes. `_output_shapes` says nothing of them.
+UNSURE_SHAPES: dict[str, tuple[int, ...]] = {
+    **{f"FusedBatchNormGrad{version}": (3, 4) for version in ("", "V2", "V3")},
+    "UniqueV2": (0, 1),
+    "UniqueWithCountsV2": (0, 1),
+}
+
 # The GraphDef version in which TensorFlow retired each op. A graph that holds one claims the version before.
 RETIRED = {
     "AudioSummary": 15,
