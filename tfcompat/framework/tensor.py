@@ -55,6 +55,10 @@ class Tensor(TensorLike):
     def shape(self) -> TensorShape:
         return TensorShape.of(self.sizes)
 
+    @property
+    def ndim(self) -> int | None:
+        return self._rank()
+
     def get_shape(self) -> TensorShape:
         return self.shape
 
@@ -129,10 +133,6 @@ class EagerTensor(Tensor):
     @property
     def device(self) -> str:
         return "/job:localhost/replica:0/task:0/device:CPU:0"
-
-    @property
-    def ndim(self) -> int:
-        return len(self.sizes or ())
 
     def numpy(self) -> Any:
         if not isinstance(self.value, np.ndarray):

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from tfcompat.namespaces import missing, modules
+from tfcompat.namespaces import disguises, missing, modules
 from tfcompat.toolkits.platform import version
 
 OWN_MODULES = frozenset(
@@ -106,6 +106,7 @@ def install(api: int = 1) -> None:
         if api == 2:
             version.follow_tensorflow_2()
             modules.namespace(1, "").enable_v2_behavior()
+            disguises.put_on()
     serve()
 
 

@@ -144,6 +144,7 @@ class Function(Trackable):
     def experimental_get_tracing_count(self) -> int:
         return self._trace_count
 
+    @property
     def concrete_functions(self) -> list[ConcreteFunction]:
         return [concrete for traces in self._traces.values() for concrete in traces.values()]
 

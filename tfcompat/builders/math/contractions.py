@@ -163,7 +163,8 @@ def _contracted(a: Any, a_labels: str, b: Any, b_labels: str, needed: str) -> tu
 
 
 def einsum(equation: str, *inputs: Any, **kwargs: Any) -> Any:
-    """Terms are contracted from left to right. The only keyword is `name`."""
+    """Terms are contracted from left to right. `optimize` would only choose another order."""
+    kwargs.pop("optimize", None)
     name = kwargs.pop("name", None)
     if kwargs:
         raise TypeError(f"invalid keyword arguments for this function: {', '.join(sorted(kwargs))}")

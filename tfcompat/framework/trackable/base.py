@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from tfcompat.framework import dtypes
+from tfcompat.framework.locations import unsupported
 
 OBJECT_GRAPH_PROTO_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 VARIABLE_VALUE_KEY = "VARIABLE_VALUE"
@@ -67,7 +68,16 @@ class Trackable:
 
     def _gather_saveables_for_checkpoint(self) -> dict[str, Any]:
         """By attribute, a variable, or a function from `name`, the checkpoint's key, to a saveable."""
-        return {}
+        if type(self)._serialize_to_tensors is Trackable._serialize_to_tensors:
+            return {}
+        offered = self._serialize_to_tensors()
+        if not all(hasattr(value, "assign") for value in offered.values()):
+            raise unsupported(f"saving {type(self).__name__}, whose _serialize_to_tensors gives plain tensors")
+        return offered
+
+    def _serialize_to_tensors(self) -> dict[str, Any]:
+        """An object that wraps variables, as Keras 3's do, offers them here."""
+        raise NotImplementedError(f"{type(self).__name__} does not define _serialize_to_tensors")
 
     def _no_dependency(self, value: Any) -> Any:
         return value
