@@ -1,6 +1,6 @@
 """tf.estimator, tf.feature_column, contrib.tpu and contrib.learn."""
 
-from tfcompat.namespaces.table import export
+from tfcompat.namespaces.table import alias, export
 
 _HOME = "python.estimator"
 
@@ -58,3 +58,47 @@ for _names, _public, _home in [
     ("cross_replica_sum", "tpu python.tpu.ops.tpu_ops", "ops.tpu_ops"),
 ]:
     export("toolkits.contrib.tpu", _names, to=f"{_public} contrib.tpu contrib.tpu.python.{_home}", api=1)
+
+for _family, _home in {
+    "Baseline": "baseline",
+    "DNN": "dnn",
+    "DNNLinearCombined": "dnn_linear_combined",
+    "Linear": "linear",
+}.items():
+    _estimator("canned", f"{_family}Classifier {_family}Regressor", f"canned.{_home}", api=1)
+
+_COLUMNS = "python.feature_column"
+_COLUMN_HOMES = f"{_COLUMNS}.feature_column {_COLUMNS}.feature_column_lib {_COLUMNS}.feature_column_v2"
+for _module, _names, _api in [
+    ("numeric", "bucketized_column numeric_column", None),
+    (
+        "categorical",
+        """categorical_column_with_hash_bucket categorical_column_with_identity crossed_column
+        categorical_column_with_vocabulary_list weighted_categorical_column""",
+        None,
+    ),
+    ("categorical", "categorical_column_with_vocabulary_file", 1),
+    ("embeddings", "embedding_column indicator_column", None),
+    ("embeddings", "shared_embedding_columns", 1),
+    ("layers", "make_parse_example_spec", None),
+    ("layers", "input_layer linear_model", 1),
+]:
+    export(f"toolkits.feature_columns.{_module}", _names, to=f"feature_column {_COLUMN_HOMES}", api=_api)
+export(
+    "toolkits.feature_columns.layers",
+    "classifier_parse_example_spec regressor_parse_example_spec",
+    to="estimator",
+)
+
+_LEARN = "contrib.learn.python.learn"
+export("toolkits.contrib.learn.settings", "ModeKeys RunConfig", to=f"contrib.learn {_LEARN}", api=1)
+export("toolkits.contrib.learn.settings", "ModeKeys", to=f"{_LEARN}.estimators.model_fn", api=1)
+export("toolkits.contrib.learn.settings", "RunConfig", to=f"{_LEARN}.estimators.run_config", api=1)
+for _names, _home in [
+    ("TOKENIZER_RE VocabularyProcessor tokenizer", "text"),
+    ("CategoricalVocabulary", "categorical_vocabulary"),
+]:
+    _text = f"{_LEARN}.preprocessing"
+    export("toolkits.contrib.learn.text", _names, to=f"{_text} {_text}.{_home}", api=1)
+alias("contrib.learn.preprocessing", f"{_LEARN}.preprocessing", api=1)
+alias(f"{_LEARN}.monitored_session", "python.training.monitored_session", api=1)

@@ -13,7 +13,7 @@ from tfcompat.framework.graph import get_default_graph
 from tfcompat.pipelines.datasets.dataset_v1 import DatasetV1
 
 # TensorFlow's queue takes this many nodes and one for each array, and later ops' seeds count them.
-_QUEUE_NODES = 18
+_QUEUE_NODES = 17
 
 
 def row_batches(count: int, batch_size: int, epochs: int | None, shuffler: Any) -> Iterator[np.ndarray]:
