@@ -19,7 +19,7 @@ class Process:
     eager_seed: int | None = None
     graph: Any = None
     # Makes, from an op's definition and attrs, what runs it at once on eager tensors; the runtime sets it.
-    prepare: Callable[..., Callable[..., list[Any]]]
+    prepare: Callable[..., Any]
     # Makes, from a store, what runs the functions of one dataset iterator; the runtime sets it.
     functions: Callable[[Any], Any]
 
@@ -36,6 +36,7 @@ class Local(threading.local):
         self.modes_outside: list[bool] = []
         self.eager_name_scope = ""
         self.eager_device = ""
+        self.drawn_seed: int | None = None  # The latest op seed that eager mode drew from the global one.
 
 
 process = Process()

@@ -18,7 +18,7 @@ from tfcompat.framework.signatures import REQUIRED, Argument
 from tfcompat.framework.tensor import EagerTensor, Tensor
 
 _PREPARED_KEPT = 2048
-_prepared: dict[Any, Callable[..., list[Any]]] = {}
+_prepared: dict[Any, Any] = {}
 
 
 def _type_error(op_def: OpDef, message: str) -> Exception:
@@ -142,7 +142,7 @@ def emit(op_type: str, /, *inputs: Any, name: str | None = None, **keywords: Any
         flat = _inputs(op_def, given, attrs)
         _complete(op_def, attrs)
         prepared = context.process.prepare(op_def, attrs)
-        if key is not None and all(type(x) is EagerTensor for x in inputs):
+        if key is not None and prepared.is_reusable and all(type(x) is EagerTensor for x in inputs):
             if len(_prepared) >= _PREPARED_KEPT:
                 _prepared.clear()
             _prepared[key] = prepared

@@ -53,6 +53,7 @@ class Prepared:
         self._op = op = _Op(op_def, dict(attrs))
         self._step = Step(op, (), [None] * len(op.output_dtypes))
         self._after = _AFTER.get(op.type)
+        self.is_reusable = _is_reusable(op_def, op.attrs)
 
     def __call__(self, inputs: Sequence[Any]) -> list[EagerTensor]:
         op, step = self._op, self._step
@@ -74,6 +75,8 @@ class Prepared:
         )
         if self._after:
             self._after(op.attrs, inputs, outputs)
+        elif not self.is_reusable and op.op_def.initial and op.op_def.cell:
+            store.cells.pop(op.op_def.cell(op), None)
         if context.local.tapes:
             recording.record(recording.Recorded(op.op_def, op.attrs, inputs, outputs))
         return outputs
@@ -95,8 +98,13 @@ _AFTER = {"VarHandleOp": _describe_variable, "Identity": _keep_content, "Destroy
 _cached = functools.lru_cache(maxsize=2048)(Prepared)
 
 
+def _is_reusable(op_def: OpDef, attrs: dict[str, Any]) -> bool:
+    """A seed that was drawn for one call never comes again, so its op and its stream are not kept."""
+    return op_def.is_reusable and attrs.get("seed2", -1) != context.local.drawn_seed
+
+
 def prepare(op_def: OpDef, attrs: dict[str, Any]) -> Prepared:
-    return (_cached if op_def.is_reusable else Prepared)(op_def, tuple(attrs.items()))
+    return (_cached if _is_reusable(op_def, attrs) else Prepared)(op_def, tuple(attrs.items()))
 
 
 context.process.prepare = prepare

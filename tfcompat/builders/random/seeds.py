@@ -46,6 +46,7 @@ def get_seed(op_seed: Any) -> tuple[Any, Any]:
     elif op_seed is None:
         graph = get_default_graph()  # TensorFlow has a node for each tensor that a function captures.
         op_seed = _eager_op_seeds.randint(0, _LARGEST) if eager else graph.version + len(graph.body.captured)
+        context.local.drawn_seed = op_seed if eager else None
     pair = global_seed % _LARGEST, op_seed % _LARGEST
     return (0, _LARGEST) if pair == (0, 0) else pair  # Two zeros would mean "unseeded" to the op.
 
