@@ -23,3 +23,7 @@ def test_attention_seq2seq():
 
 def test_slim_convnet():
     assert float(last_line("slim_convnet.py")[-1]) > 0.95
+
+
+def test_custom_training_loop():
+    assert float(last_line("custom_training_loop.py")[-1]) > 0.95

@@ -114,6 +114,7 @@ OPTIONAL_OPS = {
     "DisableCopyOnRead",
     "GatherTree",
     "Ndtri",
+    "ImageProjectiveTransformV3",
     "MatrixDiagV3",
     "MatrixDiagPartV3",
     "MatrixSetDiagV3",
