@@ -262,6 +262,7 @@ def _set_shapes(op: Operation, outputs: list[Tensor], shapes: Sequence[Any]) -> 
         )
     for tensor, shape in zip(outputs, shapes, strict=False):
         if tensor.value_index in translations.UNSURE_SHAPES.get(op.type, ()):
+            tensor.sizes = None
             continue
         try:
             tensor.set_shape(TensorShape(shape))
