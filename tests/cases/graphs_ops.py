@@ -85,3 +85,13 @@ def case_lists_that_grow_and_shrink():
     return sess.run([last, stacked]), raises(
         sess.run, ops.TensorListPopBack(input_handle=empty, element_shape=-1, **kind)[1]
     )
+
+
+def case_crop_gradients():
+    given = {
+        "grads": data(2, 2, 3, 1),
+        "boxes": [[0.1, 0.15, 0.8, 0.9], [0.7, 0.2, 0.3, 1.2]],
+        "box_ind": [1, 0],
+    }
+    of_image = tf.raw_ops.CropAndResizeGradImage(image_size=[2, 4, 4, 1], T=tf.float32, **given)
+    return tf.Session().run([of_image, tf.raw_ops.CropAndResizeGradBoxes(image=data(2, 4, 4, 1), **given)])

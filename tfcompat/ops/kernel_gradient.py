@@ -29,7 +29,7 @@ class Forward(NamedTuple):
     location: Any
 
 
-class _Unchecked(Call):
+class Unchecked(Call):
     """The forward op has made its checks already."""
 
     traced = True
@@ -103,7 +103,7 @@ def _kernel_gradient(k: Call, inputs: list[Array], *, forward: Forward) -> list[
         for position, value in zip(forward.varied, varied, strict=True):
             flat[position] = value
         results = op_def.ungroup(
-            op_def.kernel(_Unchecked(k, forward), *op_def.group(flat, forward.attrs), **attrs)
+            op_def.kernel(Unchecked(k, forward), *op_def.group(flat, forward.attrs), **attrs)
         )
         return [jnp.asarray(results[i]).astype(forward.output_dtypes[i].numpy) for i in forward.seeded]
 

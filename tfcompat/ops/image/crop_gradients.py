@@ -16,14 +16,23 @@ from tfcompat.ops.kernel_gradient import Unchecked
 def _pulled_back(k: Call, grads: Array, image: Array, boxes: Array, box_ind: Array, position: int) -> Array:
     """The gradient of the image at position 0, or of the boxes at 1."""
     if grads.ndim != 4 or image.ndim != 4 or (len(grads), grads.shape[3]) != (len(boxes), image.shape[3]):
-        k.fail(f"grads {specs.show(grads.shape)} do not fit the boxes and the image {specs.show(image.shape)}")
+        k.fail(
+            f"grads {specs.show(grads.shape)} do not fit the boxes and the image {specs.show(image.shape)}"
+        )
     forward, inputs = OPS["CropAndResize"].kernel, [jnp.asarray(image, np.float32), jnp.asarray(boxes)]
     named = (box_ind >= 0) & (box_ind < len(image))
     k.check(named.all(), f"box_index has values outside [0, {len(image)})", error=errors.OutOfRangeError)
 
     def crops(varied: Array) -> Any:
         given = [varied if index == position else x for index, x in enumerate(inputs)]
-        return forward(Unchecked(k, k.op), *given, box_ind, grads.shape[1:3], method=k.op.attrs["method"], extrapolation_value=0)
+        return forward(
+            Unchecked(k, k.op),
+            *given,
+            box_ind,
+            grads.shape[1:3],
+            method=k.op.attrs["method"],
+            extrapolation_value=0,
+        )
 
     return jax.vjp(crops, inputs[position])[1](jnp.asarray(grads))[0]
 
