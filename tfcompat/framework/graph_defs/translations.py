@@ -110,20 +110,12 @@ OUR_OPS: dict[str, Expansion | None] = {
     "TensorListZerosLike": lambda f, attrs, x: [f.add("ZerosLike", x, T=variant)],
 }
 # Ops that only the API of TensorFlow 2, or contrib, builds and registers. They are written as they are.
-OPTIONAL_OPS = {
-    "DisableCopyOnRead",
-    "GatherTree",
-    "Ndtri",
-    "ImageProjectiveTransformV3",
-    "MatrixDiagV3",
-    "MatrixDiagPartV3",
-    "MatrixSetDiagV3",
-    "StatelessRandomGammaV2",
-    "StatelessShuffle",
-    "TensorScatterMax",
-    "TensorScatterMin",
-    "XlaDynamicUpdateSlice",
-}
+OPTIONAL_OPS = """
+    DisableCopyOnRead GatherTree ImageProjectiveTransformV3 MatrixDiagPartV3 MatrixDiagV3 MatrixSetDiagV3
+    Ndtri RngReadAndSkip StatelessRandomGammaV2 StatelessRandomGetKeyCounter StatelessRandomNormalV2
+    StatelessRandomUniformFullIntV2 StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessShuffle
+    StatelessTruncatedNormalV2 TensorScatterMax TensorScatterMin
+""".split()
 
 # Attrs that 1.15 lacks are left out at their defaults. Any other value is written:
 AS_IT_IS = "as it is"  # for TensorFlow 2, which has the attr;
