@@ -140,6 +140,8 @@ def test_repairs(tmp_path):
         assert (np.float, np.int, np.object, np.Inf, np.NINF) == (float, int, object, np.inf, -np.inf)
         assert np.product([2, 3]) == np.asscalar(np.array([6])) == np.math.factorial(3)
         assert np.asfarray([1], int).dtype == np.float64 and np.cast["int8"](2.5) == 2
+        assert np.array([[1], [2, 3]]).shape == (2,) and np.asarray([[1], []]).dtype == object
+        unittest.TestCase().assertRaises(ValueError, np.array, [[1], [2, 3]], float)
         assert np.in1d([[1, 2]], [2]).tolist() == [False, True]
         assert np.fromstring(b"ab", np.uint8).tolist() == np.fromstring("97 98", sep=" ").tolist()
         assert np.fromstring(b"ab", np.uint8).flags.writeable

@@ -6,10 +6,31 @@ import builtins
 import functools
 import importlib
 import math
+import sys
 import warnings
 from typing import Any
 
 from tfcompat.cli.repairs.restore import restore, restore_aliases
+
+
+def _taking_ragged(make: Any) -> Any:
+    """Before NumPy 1.24, rows of unequal length made an array of objects."""
+
+    @functools.wraps(make)
+    def make_array(*args: Any, **options: Any) -> Any:
+        try:
+            return make(*args, **options)
+        except ValueError as error:
+            caller = sys._getframe(1)
+            # We and installed libraries are written for today's NumPy, and may rely on the error.
+            is_ours = caller.f_globals.get("__name__", "").startswith("tfcompat.")
+            is_library = is_ours or "-packages" in caller.f_code.co_filename
+            has_dtype = len(args) > 1 or options.get("dtype") is not None
+            if is_library or has_dtype or "inhomogeneous" not in str(error):
+                raise
+        return make(*args, **options | {"dtype": object})
+
+    return make_array
 
 
 def _numpy(np: Any) -> None:
@@ -45,6 +66,7 @@ def _numpy(np: Any) -> None:
         return np.frombuffer(data, dtype, count, **options).copy()
 
     np.fromstring = fromstring
+    np.array, np.asarray = _taking_ragged(np.array), _taking_ragged(np.asarray)
 
 
 def _scipy_misc(misc: Any) -> None:

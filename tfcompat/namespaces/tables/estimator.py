@@ -47,7 +47,8 @@ for _module, _names in {
     "protocol": "SecondOrStepTimer SessionRunArgs SessionRunContext SessionRunHook SessionRunValues",
     "hooks": """FeedFnHook FinalOpsHook GlobalStepWaiterHook LoggingTensorHook NanLossDuringTrainingError
         NanTensorHook StopAtStepHook""",
-    "saving_hooks": "CheckpointSaverHook CheckpointSaverListener ProfilerHook StepCounterHook SummarySaverHook",
+    "saving_hooks": """CheckpointSaverHook CheckpointSaverListener ProfilerHook StepCounterHook
+        SummarySaverHook""",
 }.items():
     export(f"training.monitoring.{_module}", _names, to="estimator")
 

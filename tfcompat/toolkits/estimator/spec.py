@@ -66,7 +66,7 @@ def _check_metrics(metrics: Any) -> None:
     for key, pair in metrics.items():
         if not isinstance(pair, tuple) or len(pair) != 2:
             raise TypeError(
-                f"Values of eval_metric_ops must be (metric_value, update_op) tuples, given: {pair!r} for {key}"
+                f"eval_metric_ops[{key}] must be a (metric_value, update_op) tuple, given: {pair!r}"
             )
         for part in nest.flatten(pair):
             _check_element(part, f"eval_metric_ops[{key}]", Operation)
@@ -81,7 +81,7 @@ def _with_default_output(outputs: Any, predictions: Any) -> dict[str, ExportOutp
         return {DEFAULT_SERVING_SIGNATURE_DEF_KEY: next(iter(outputs.values())), **outputs}
     if outputs and DEFAULT_SERVING_SIGNATURE_DEF_KEY not in outputs:
         raise ValueError(
-            f"Multiple export_outputs were provided, but none has the key {DEFAULT_SERVING_SIGNATURE_DEF_KEY!r}."
+            f"Of several export_outputs, one must have the key {DEFAULT_SERVING_SIGNATURE_DEF_KEY!r}."
         )
     return outputs
 

@@ -134,7 +134,7 @@ def _pickled(processor: VocabularyProcessor) -> bytes:
 
 
 class _Reader(pickle.Unpickler):
-    """Imports nothing. A function of the user's, their tokenizer, is handed back and cannot be called here."""
+    """Imports nothing. The user's tokenizer is handed back, and the file cannot call it."""
 
     def find_class(self, module: str, name: str) -> Any:
         return _PLAIN.get((module, name)) or _UsersTokenizer(module, name)
