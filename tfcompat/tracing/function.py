@@ -279,11 +279,13 @@ def _named_like(given: dict[str, Any], described: list[Any]) -> dict[str, Any]:
     """The arguments, with a named spec in place of each tensor that the signature names."""
     rest = iter(described)
 
-    def choose(value: Any, _: str) -> Any:
-        spec = next(rest)
-        return spec if isinstance(spec, TensorSpec) and spec.name else value
+    def choose(value: Any) -> Any:
+        tensors: list[Any] = []
+        arguments.pattern(value, tensors)
+        found = [next(rest, None) for _ in tensors]
+        return found[0] if len(found) == 1 and isinstance(found[0], TensorSpec) and found[0].name else value
 
-    return {key: arguments.substitute(value, choose, key) for key, value in given.items()}
+    return {key: nest.map_structure(choose, value) for key, value in given.items()}
 
 
 def _bind_concrete(

@@ -56,13 +56,9 @@ class LookupInterface(Trackable):
         eager = context.executing_eagerly()
         if eager:  # There is no node whose name would tell two tables apart.
             shared_name = f"table_{next(_eager_numbers)}"
-        self._resource_handle = getattr(raw, op_type)(
-            *inputs,
-            key_dtype=self.key_dtype,
-            value_dtype=self.value_dtype,
-            shared_name=shared_name,
-            **attrs,
-        )
+        attrs |= {"key_dtype": self.key_dtype, "value_dtype": self.value_dtype}
+        self._opening = op_type, inputs, attrs  # A SavedModel makes the table again from these.
+        self._resource_handle = getattr(raw, op_type)(*inputs, shared_name=shared_name, **attrs)
         self._table_name = None if eager else self._resource_handle.op.name.rpartition("/")[2]
 
     def _check_keys(self, keys: Any) -> None:

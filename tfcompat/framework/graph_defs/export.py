@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tfcompat.framework import dtypes, protos
 from tfcompat.framework.graph_defs import marks, op_defs, python_objects, references, translations
 from tfcompat.framework.graph_defs.nodes import Function, Library, Nodes, set_attr
+from tfcompat.framework.shapes import TensorShape
 
 if TYPE_CHECKING:
     from tfcompat.framework.body import Body
@@ -34,7 +35,28 @@ def to_graph_def(graph: Graph, add_shapes: bool = False) -> Any:
     return graph_def
 
 
+class FunctionWriter:
+    """Adds functions that no node calls to a GraphDef's library, in the form that TensorFlow 2 loads."""
+
+    def __init__(self, graph_def: Any) -> None:
+        self._graph_def, self._library = graph_def, Library(graph_def.library)
+        self._functions: dict[Any, Any] = {}
+
+    def add(self, body: Body, parameters: Sequence[Tensor], hint: str) -> str:
+        """`parameters` are the body's, in the order in which the function is to take them."""
+        export = _Export(body.graph, self._library, add_shapes=True)
+        export.functions, export.describes_handles = self._functions, True
+        f, writer, _ = _Writer(export, body, Function())._start(body, (), (), parameters)
+        for result in body.results[: body.result_count]:
+            assert result is not None
+            f.result(writer.name_of(result), result.dtype)
+        self._graph_def.versions.producer = min(self._graph_def.versions.producer, export.version)
+        return self._library.add(f.proto, hint)
+
+
 class _Export:
+    describes_handles = False  # TensorFlow 2 needs to know what a variable holds to take its gradient.
+
     def __init__(self, graph: Graph, library: Library, add_shapes: bool) -> None:
         self.graph, self.library, self.add_shapes = graph, library, add_shapes
         self.version = graph.graph_def_versions.producer
@@ -192,18 +214,23 @@ class _Writer:
         return op.inputs[:first], passed
 
     def _start(
-        self, body: Body, between: Sequence[Any], passed: Iterable[Tensor]
+        self, body: Body, between: Sequence[Any], passed: Iterable[Tensor], order: Sequence[Tensor] = ()
     ) -> tuple[Function, _Writer, list[str]]:
         """Writes a body's ops. Its arguments are its parameters, some of types `between`, and `passed`."""
         f = Function(body.graph._nodes_by_name)
         f.proto.signature.is_stateful = True
         writer = _Writer(self.export, body, f)
-        writer.given.update({tensor: f.argument(tensor.dtype) for tensor in body.parameters})
-        for position, tensor in enumerate(body.parameters if body.kind == "function" else ()):
+        writer.given.update({tensor: f.argument(tensor.dtype) for tensor in order or body.parameters})
+        for position, tensor in enumerate(writer.given if body.kind == "function" else ()):
             if tensor.sizes is not None and tensor.dtype is not dtypes.resource:
                 set_attr(f.proto.arg_attr[position], "_output_shapes", "list(shape)", [tensor.sizes])
         extra = [f.argument(dtype) for dtype in between]
         writer.given.update({tensor: f.argument(tensor.dtype) for tensor in passed})
+        arguments = {argument.name: argument for argument in f.proto.signature.input_arg}
+        for tensor, name in writer.given.items() if self.export.describes_handles else ():
+            if tensor.dtype is dtypes.resource and (held := tensor.content) is not None:
+                shape = TensorShape(held.shape).as_proto()
+                arguments[name].handle_data.add(dtype=held.dtype.as_datatype_enum, shape=shape)
         for op in _needed(
             body, [*[tensor.op for tensor in body.results if tensor is not None], *body.effects]
         ):

@@ -10,6 +10,7 @@ import copy
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from tfcompat.framework import context
 from tfcompat.framework.trackable.base import Trackable, TrackableReference
 
 
@@ -33,7 +34,18 @@ def sticky_attribute_assignment(trackable: Trackable, name: str, value: Any) -> 
     stored = wrap_or_unwrap(value)
     if type(value) is not NoDependency and isinstance(stored, Trackable):
         trackable._track_trackable(stored, name, overwrite=True)
+    elif _is_tracked_tuple(value):
+        trackable._track_trackable(TupleView(value), name, overwrite=True)
     return stored
+
+
+def _is_tracked_tuple(value: Any) -> bool:
+    """Only TensorFlow 2 looks into tuples."""
+    return (
+        isinstance(value, tuple)
+        and context.process.v2_behavior
+        and any(isinstance(item, Trackable | list | dict) or _is_tracked_tuple(item) for item in value)
+    )
 
 
 def _holds_state(value: Any) -> bool:
@@ -46,10 +58,19 @@ class TrackableDataStructure(Trackable):
     def __init__(self, storage: Any) -> None:
         self._storage = storage
         self._untracked: list[Any] = []
+        self._views: dict[Any, TupleView] = {}
         self._adopt(self._places())
 
     def _places(self) -> Iterable[Any]:
         raise NotImplementedError
+
+    def _viewed(self, place: Any, item: Any) -> Any:
+        """What is tracked for an item. A tuple stays a tuple, and has a view that is."""
+        if not _is_tracked_tuple(item):
+            return item
+        if place not in self._views or self._views[place].original is not item:
+            self._views[place] = TupleView(item)
+        return self._views[place]
 
     def _adopt(self, places: Iterable[Any]) -> None:
         """Wraps the items in these places, and restores those that a checkpoint waits for."""
@@ -58,8 +79,9 @@ class TrackableDataStructure(Trackable):
             item = self._storage[place] = wrap_or_unwrap(given)
             if type(given) is NoDependency:
                 self._untracked.append(item)
-            elif isinstance(item, Trackable) and not any(item is each for each in self._untracked):
-                self._handle_deferred_dependencies(str(place), item)
+            elif isinstance(view := self._viewed(place, item), Trackable):
+                if not any(item is each for each in self._untracked):
+                    self._handle_deferred_dependencies(str(place), view)
 
     def _tracked(self) -> Iterator[tuple[Any, Any]]:
         skipped = set(map(id, self._untracked))
@@ -67,8 +89,8 @@ class TrackableDataStructure(Trackable):
             item = self._storage[place]
             if id(item) not in skipped and type(item) is not NoDependency:
                 item = self._storage[place] = wrap_or_unwrap(item)  # It may have come in behind our back.
-                if isinstance(item, Trackable):
-                    yield place, item
+                if isinstance(view := self._viewed(place, item), Trackable):
+                    yield place, view
 
     @property
     def _checkpoint_dependencies(self) -> list[TrackableReference]:
@@ -111,6 +133,25 @@ class TrackableDataStructure(Trackable):
 
 def _plain(value: Any) -> Any:
     return value._storage if isinstance(value, TrackableDataStructure) else value
+
+
+class TupleView(TrackableDataStructure):
+    """The dependencies of a tuple: its items by position, and by name if they have names."""
+
+    def __init__(self, value: Any) -> None:
+        self.original = value
+        super().__init__(list(value))
+
+    def _places(self) -> Iterable[int]:
+        return range(len(self._storage))
+
+    def _tracked(self) -> Iterator[tuple[Any, Any]]:
+        found, fields = list(super()._tracked()), getattr(self.original, "_fields", ())
+        yield from [(fields[place], item) for place, item in found if fields]
+        yield from found
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return type(self), (self.original,)
 
 
 class ListWrapper(TrackableDataStructure, list):  # type: ignore[misc]
@@ -163,7 +204,9 @@ def _rearranging(name: str) -> Callable[..., Any]:
     def method(self: ListWrapper, *args: Any, **kwargs: Any) -> Any:
         before = [(place, item) for place, item in self._tracked() if _holds_state(item)]
         result = getattr(self._storage, name)(*args, **kwargs)
-        self._has_moved_items |= any(place >= len(self) or self[place] is not item for place, item in before)
+        self._has_moved_items |= any(
+            place >= len(self) or self._viewed(place, self[place]) is not item for place, item in before
+        )
         self._adopt(self._places())
         return result
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from tfcompat.builders import initializers, state
@@ -31,7 +31,7 @@ def attribute_key(node: Node, attribute: str) -> str:
     return f"{node.path}/.ATTRIBUTES/{_escaped(attribute)}"
 
 
-def walk(root: Any) -> list[Node]:
+def walk(root: Any, children: Callable[[Any], Any] = lambda x: x._trackable_children()) -> list[Node]:
     """Breadth first, so that each object is named by a shortest path. Slots come last."""
     nodes, numbers = [Node(root, "", [], [])], {id(root): 0}
 
@@ -43,7 +43,7 @@ def walk(root: Any) -> list[Node]:
 
     for node in nodes:
         prefix = "" if node.trackable is root else f"{node.path}/"
-        for name, child in node.trackable._trackable_children().items():
+        for name, child in children(node.trackable).items():
             node.children.append((name, number(child, prefix + _escaped(name))))
     variables = [(at, node) for at, node in enumerate(nodes) if isinstance(node.trackable, state.VariableV2)]
     for owner in [
