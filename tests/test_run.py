@@ -145,6 +145,8 @@ def test_repairs(tmp_path):
         assert np.in1d([[1, 2]], [2]).tolist() == [False, True]
         assert np.fromstring(b"ab", np.uint8).tolist() == np.fromstring("97 98", sep=" ").tolist()
         assert np.fromstring(b"ab", np.uint8).flags.writeable
+        assert np.reshape([1, 2], newshape=(2, 1)).shape == np.reshape(a=[1, 2], newshape=(-1, 1)).shape
+        assert np.reshape([[1, 2], [3, 4]], -1, order="F").tolist() == [1, 3, 2, 4]
         assert isinstance([], collections.Iterable) and time.clock() > 0
         assert inspect.getargspec(lambda a, b=1, **c: 0) == (["a", "b"], None, "c", (1,))
         assert fractions.gcd(4, -6) == -2 and base64.decodestring(base64.encodestring(b"x")) == b"x"

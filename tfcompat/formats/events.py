@@ -16,12 +16,12 @@ from tfcompat.formats import filesystem, records
 from tfcompat.framework import errors, protos
 
 
-def _create(logdir: str, suffix: str) -> BinaryIO:
+def _create(logdir: str, prefix: str, suffix: str) -> BinaryIO:
     """A new file. If the name is taken, TensorFlow would overwrite it; we name the next free second."""
     filesystem.make_directories(logdir)
     seconds = itertools.count(int(time.time()))
     while True:
-        name = f"events.out.tfevents.{next(seconds):010d}.{socket.gethostname()}{suffix}"
+        name = f"{prefix}.out.tfevents.{next(seconds):010d}.{socket.gethostname()}{suffix}"
         try:
             return filesystem.open_binary(os.path.join(logdir, name), "xb")
         except errors.AlreadyExistsError:
@@ -47,8 +47,11 @@ class EventsWriter:
     There is no thread. What is held is written when the writer is closed or dropped, or Python exits.
     """
 
-    def __init__(self, logdir: Any, suffix: Any = "", max_queue: int = 0, flush_secs: float = 0) -> None:
-        self._file = _create(filesystem.path_text(logdir), filesystem.path_text(suffix))
+    def __init__(
+        self, logdir: Any, suffix: Any = "", max_queue: int = 0, flush_secs: float = 0, prefix: str = "events"
+    ) -> None:
+        self._file = _create(filesystem.path_text(logdir), prefix, filesystem.path_text(suffix))
+        self.path = self._file.name
         self._max_queue, self._flush_secs = max_queue, flush_secs
         self._queue: list[bytes] = []
         self._lock, self._flushed = threading.RLock(), time.monotonic()

@@ -27,6 +27,22 @@ def _type_error(op_def: OpDef, message: str) -> Exception:
     return TypeError(message)
 
 
+def _preferred(op_def: OpDef, argument: Argument, value: Any) -> DType | None:
+    """A plain value leans to its type attr's default, unless it is NumPy's and of an allowed dtype.
+
+    A 1.x graph casts that too. We follow it where a result's dtype shows it, and leave indices whole.
+    """
+    attr = op_def.attrs.get(argument.type_attr)
+    if attr is None or attr.default is REQUIRED:
+        return None
+    if isinstance(value, np.ndarray | np.generic) and value.dtype in [d.numpy for d in attr.allowed or ()]:
+        if context.process.v2_behavior or context.executing_eagerly():
+            return None
+        if value.dtype.kind not in "fc" and all(out.type_attr != attr.name for out in op_def.outputs):
+            return None
+    return attr.default
+
+
 def _input(op_def: OpDef, argument: Argument, value: Any, attrs: dict[str, Any], name: str) -> Tensor:
     """Converts one input, and settles the type attr that it is the first to meet."""
     attr = op_def.attrs.get(argument.type_attr)
@@ -34,15 +50,8 @@ def _input(op_def: OpDef, argument: Argument, value: Any, attrs: dict[str, Any],
     if first_tensor(value) is not None and not isinstance(value, list | tuple):
         tensor = convert(value, None, name, argument.is_ref)
     else:
-        # A NumPy value keeps its own dtype; a Python value leans to the attr's default.
-        default = None if attr is None or attr.default is REQUIRED else attr.default
-        keeps = (
-            isinstance(value, np.ndarray | np.generic)
-            and attr
-            and value.dtype in [d.numpy for d in attr.allowed or ()]
-        )
         try:
-            tensor = convert(value, wanted, name, argument.is_ref, None if keeps else default)
+            tensor = convert(value, wanted, name, argument.is_ref, _preferred(op_def, argument, value))
         except TypeError as error:
             raise TypeError(f"Input '{argument.name}' of '{op_def.name}' Op: {error}") from None
     dtype = tensor.dtype.base_dtype

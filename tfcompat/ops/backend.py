@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -28,6 +29,8 @@ _special: dict[bool, Any] = {False: _Lazy("scipy.special"), True: _Lazy("jax.sci
 
 Combine = Literal["set", "add", "subtract", "multiply", "divide", "min", "max"]
 _UFUNCS = {"min": "minimum", "max": "maximum"}
+_WIDER = {"f": np.float64, "F": np.complex128}
+_SHORT_SUM = 128
 # Without this, XLA copies a whole table when something else reads it in the step that scatters into it.
 IN_PLACE_SCATTER = {"xla_cpu_copy_insertion_use_region_analysis": True}
 
@@ -39,6 +42,14 @@ def special(k: Call) -> Any:
 
 def is_known(x: Array) -> bool:
     return isinstance(x, np.ndarray | np.generic)
+
+
+def total(x: Array, axes: tuple[int, ...], keepdims: bool = False) -> Array:
+    """A sum in the dtype of `x`. NumPy adds one row at a time, so long sums get double precision there."""
+    wide = _WIDER.get(x.dtype.char) if is_known(x) else None
+    if wide is None or math.prod(x.shape[axis] for axis in axes) <= _SHORT_SUM:
+        return x.sum(axes, dtype=x.dtype, keepdims=keepdims)
+    return x.sum(axes, dtype=wide, keepdims=keepdims).astype(x.dtype)
 
 
 def scatter(k: Call, x: Array, index: Any, updates: Array, how: Combine = "set") -> Array:

@@ -36,7 +36,10 @@ def linear_to_mel_weight_matrix(
     """One column for each triangular filter, with a peak of 1."""
     with name_scope(name, "linear_to_mel_weight_matrix") as scope:
         dtype, rate = dtypes.as_dtype(dtype), convert_to_tensor(sample_rate)
-        bands, bins = scalar(num_mel_bins, "num_mel_bins"), scalar(num_spectrogram_bins, "num_spectrogram_bins")
+        bands, bins = (
+            scalar(num_mel_bins, "num_mel_bins"),
+            scalar(num_spectrogram_bins, "num_spectrogram_bins"),
+        )
         if isinstance(bands, int) and bands < 1:
             raise ValueError(f"num_mel_bins must be positive, not {bands}")
         if not dtype.is_floating:

@@ -67,6 +67,18 @@ def _numpy(np: Any) -> None:
 
     np.fromstring = fromstring
     np.array, np.asarray = _taking_ragged(np.array), _taking_ragged(np.asarray)
+    np.reshape = _with_newshape(np.reshape)
+
+
+def _with_newshape(current: Any) -> Any:
+    """`np.reshape` once took its array by keyword too, and called its second argument `newshape`."""
+
+    @functools.wraps(current)
+    def reshape(*args: Any, **options: Any) -> Any:
+        old = [options.pop(name) for name in ("a", "newshape") if name in options]
+        return current(*args, *old, **options)
+
+    return reshape
 
 
 def _scipy_misc(misc: Any) -> None:

@@ -19,3 +19,13 @@ export("builders.gradients", "AggregationMethod", to=f"tf {GRADIENTS} python.ops
 export("builders.gradients", "UnconnectedGradients", to=f"tf {GRADIENTS} python.ops.unconnected_gradients")
 export("builders.gradients.custom", "grad_pass_through recompute_grad", to="tf python.ops.custom_gradient")
 export("builders.gradients", "custom_gradient", to="tf python.ops.custom_gradient python.ops.gradients")
+
+export(
+    "builders.control.inspection",
+    """GetContainingWhileContext=containing_loop GetContainingCondContext=containing_branch
+    IsContainingContext=is_within GetWhileContext=loop_of IsInWhileLoop=is_in_loop IsInCond=is_in_branch
+    IsSwitch=is_switch IsMerge=is_merge IsLoopEnter=is_enter IsLoopExit=is_exit
+    InXlaContext=is_in_xla_context GraphOrParentsInXlaContext=is_in_xla_context""",
+    to="python.ops.control_flow_util",
+)
+export("toolkits.platform.tf2", "enable_control_flow_v2", to="python.ops.control_flow_util")

@@ -21,7 +21,7 @@ for _module, _names, _home in [
         "SessionRunArgs SessionRunContext SessionRunHook SessionRunValues",
         "python.training.session_run_hook",
     ),
-    ("protocol", "SecondOrStepTimer", _HOOKS),
+    ("protocol", "SecondOrStepTimer SessionRunArgs", _HOOKS),
     (
         "hooks",
         """FeedFnHook FinalOpsHook GlobalStepWaiterHook LoggingTensorHook NanLossDuringTrainingError

@@ -63,3 +63,6 @@ computed(f"{_PROJECTOR}.projector_config_pb2", "framework.protos:module_at", api
 export(
     "training.summaries.timeline", "AllocationMaximum StepStatsAnalysis Timeline", to="python.client.timeline"
 )
+export(
+    "training.summaries.raw_writer", "EventsWriter", to="pywrap_tensorflow python.pywrap_tensorflow", api=1
+)

@@ -1,6 +1,6 @@
 """`tf.test`, and the private paths that tests import."""
 
-from tfcompat.namespaces.table import export
+from tfcompat.namespaces.table import empty, export
 
 TEST = "test python.platform.test python.eager.test"
 GOOGLETEST = "python.platform.googletest"
@@ -73,3 +73,19 @@ export(
     "compute_gradient=compute_function_gradient max_error _to_numpy=to_dense",
     to="python.ops.gradient_checker_v2",
 )
+
+_CONTRIB = "contrib.testing.python.framework"
+export(
+    "toolkits.contrib.testing",
+    "FakeSummaryWriter",
+    to=f"contrib.testing {_CONTRIB}.fake_summary_writer",
+    api=1,
+)
+export(
+    "toolkits.contrib.testing",
+    """assert_summary latest_event_file latest_events latest_summaries simple_values_from_events
+    to_summary_proto""",
+    to=f"contrib.testing {_CONTRIB}.util_test",
+    api=1,
+)
+empty("python.debug")  # Scripts import the debugger at the top, and use it only under a flag.

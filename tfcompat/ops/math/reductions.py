@@ -14,7 +14,7 @@ from tfcompat.framework.emit import raw
 from tfcompat.framework.registry import gradient, no_gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Spec
 from tfcompat.framework.static_values import constant_value
-from tfcompat.ops.backend import lax
+from tfcompat.ops.backend import lax, total
 from tfcompat.ops.gradient_tools import conjugate, shape_of
 from tfcompat.ops.kernel_gradient import gradient_from_kernel
 from tfcompat.ops.math.common import extreme, is_integer, truncated_quotient, widened
@@ -56,8 +56,7 @@ def _reduction(name: str, types: str, reduce: Callable[[Call, Array, Axes, bool]
 
 
 def _sum(k: Call, x: Array, axes: Axes, keep: bool) -> Array:
-    x = widened(x)
-    return x.sum(axes, dtype=x.dtype, keepdims=keep)
+    return total(widened(x), axes, keep)
 
 
 def _product(k: Call, x: Array, axes: Axes, keep: bool) -> Array:
@@ -68,8 +67,8 @@ def _mean(k: Call, x: Array, axes: Axes, keep: bool) -> Array:
     count = math.prod(x.shape[axis] for axis in axes)
     if not is_integer(x):
         return _sum(k, x, axes, keep) / count
-    total = _sum(k, x.astype(f"{x.dtype.kind}8"), axes, keep)
-    return truncated_quotient(k, total, total.dtype.type(max(count, 1)))
+    whole = _sum(k, x.astype(f"{x.dtype.kind}8"), axes, keep)
+    return truncated_quotient(k, whole, whole.dtype.type(max(count, 1)))
 
 
 def _norm(k: Call, x: Array, axes: Axes, keep: bool) -> Array:

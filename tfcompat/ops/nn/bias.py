@@ -9,6 +9,7 @@ from tfcompat.framework.call import Array, Call
 from tfcompat.framework.emit import raw
 from tfcompat.framework.registry import gradient, op
 from tfcompat.framework.specs import Shape, Spec
+from tfcompat.ops.backend import total
 from tfcompat.ops.nn.attrs import emit_like
 from tfcompat.ops.nn.precision import widened
 from tfcompat.ops.nn.windows import along_channels, channel_axis, is_building, other_axes
@@ -46,7 +47,7 @@ def _bias_grad_shape(grad: Spec, *, data_format: str) -> Shape:
 
 @op("BiasAddGrad", "out_backprop: T -> output: T", _ATTRS, shape=_bias_grad_shape)
 def _bias_add_grad(k: Call, grad: Array, *, data_format: str) -> Array:
-    return widened(grad).sum(other_axes(data_format, grad.ndim))
+    return total(widened(grad), other_axes(data_format, grad.ndim))
 
 
 @gradient("BiasAdd", "BiasAddV1")

@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tfcompat.framework.call import Array, Call
-from tfcompat.ops.backend import jax, jnp, lax
+from tfcompat.ops.backend import jax, jnp, lax, total
 from tfcompat.ops.nn.windows import Pads, Window, whole
 
 _MOST_DEPTHWISE_TAPS = 128  # Each tap adds to the time that compiling takes.
@@ -127,7 +127,7 @@ class Convolution:
 
         def one_tap(start: Array) -> Array:
             tap = lax.slice(lax.dynamic_slice(x, list(start), spans), [0] * x.ndim, spans, window.strides)
-            return (tap[..., None] * grad).sum(tuple(range(x.ndim - 1)))
+            return total(tap[..., None] * grad, tuple(range(x.ndim - 1)))
 
         # A loop, since XLA runs the unrolled form several times slower.
         starts = (np.array(list(np.ndindex(window.sizes))) * window.dilations).astype(np.int32)

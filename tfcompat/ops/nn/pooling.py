@@ -15,7 +15,7 @@ from tfcompat.framework.call import Array, Call
 from tfcompat.framework.emit import raw
 from tfcompat.framework.registry import gradient, op
 from tfcompat.framework.specs import Shape, Spec
-from tfcompat.ops.backend import check_indices, jax, jnp, lax, scatter
+from tfcompat.ops.backend import check_indices, jax, jnp, lax, scatter, total
 from tfcompat.ops.gradient_tools import shape_of
 from tfcompat.ops.nn import windows
 from tfcompat.ops.nn.attrs import emit_like
@@ -167,7 +167,7 @@ def _coverage(window: Window, dtype: np.dtype) -> np.ndarray:
 
 def _sums(k: Call, window: Window, x: Array) -> Array:
     if window.is_global:
-        return x.sum(window.pooled_axes, keepdims=True)
+        return total(x, window.pooled_axes, keepdims=True)
     if k.traced:
         return lax.reduce_window(x, np.zeros((), x.dtype), lax.add, window.sizes, window.strides, window.pads)
     return functools.reduce(operator.add, window.taps(k, x))

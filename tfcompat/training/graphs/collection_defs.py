@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import operator
 from collections.abc import Container
 from typing import Any
 
@@ -65,7 +66,7 @@ def _fill(collection: Any, key: str, items: list[Any], graph: Graph, scope: str 
     elif isinstance(items[0], str | bytes):
         collection.bytes_list.value.extend(map(as_bytes, items))
     elif isinstance(items[0], int):
-        collection.int64_list.value.extend(map(int, items))
+        collection.int64_list.value.extend(map(operator.index, items))
     elif isinstance(items[0], float):
         collection.float_list.value.extend(items)
     elif getattr(getattr(items[0], "DESCRIPTOR", None), "full_name", None) == "google.protobuf.Any":

@@ -219,6 +219,7 @@ class FileWriter(SummaryToEventTransformer):
 class FileWriterCache:
     """One writer for each folder, shared by hooks and estimators."""
 
+    make: Any = None  # What a test has put in the place of `FileWriter`.
     _cache: dict[Any, FileWriter] = {}
     _lock = threading.RLock()
 
@@ -233,5 +234,6 @@ class FileWriterCache:
         logdir = path_text(logdir)
         with FileWriterCache._lock:
             if logdir not in FileWriterCache._cache:
-                FileWriterCache._cache[logdir] = FileWriter(logdir, get_default_graph())
+                make = FileWriterCache.make or FileWriter
+                FileWriterCache._cache[logdir] = make(logdir, get_default_graph())
             return FileWriterCache._cache[logdir]
