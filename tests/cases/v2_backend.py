@@ -138,3 +138,29 @@ def case_strategies_of_one_replica():
             ]
         )
     return plain(found)
+
+
+def case_sparse_reductions_and_ctc():
+    x = tf.sparse.from_dense(np.float32([[0, -2, 0], [3, 0, 1]]))
+    decoded, scores = tf.nn.ctc_greedy_decoder(data(6, 2, 3), [6, 4], blank_index=0)
+    return plain(
+        [
+            tf.sparse.reduce_max(x, 1),
+            tf.sparse.to_dense(tf.sparse.reduce_sum(x, 0, keepdims=True, output_is_sparse=True)),
+            tf.sparse.to_dense(tf.sparse.map_values(tf.multiply, x, x)),
+            raises(tf.sparse.map_values, tf.add, x, tf.sparse.from_dense(np.float32([[1, 1, 1], [0, 0, 0]]))),
+            tf.sparse.to_dense(decoded[0], -1),
+            scores,
+        ]
+    )
+
+
+def case_branches_without_results_and_ranges_that_cast():
+    count = tf.Variable(0)
+
+    @tf.function(autograph=False)
+    def step(flag):
+        tf.cond(flag, lambda: [count.assign_add(1), None][1], lambda: None)
+        return count.read_value()
+
+    return plain([[step(tf.constant(flag)) for flag in (True, False, True)], tf.range(count + 1, dtype=tf.int64)])

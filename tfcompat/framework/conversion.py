@@ -198,7 +198,7 @@ def convert_to_tensor_or_composite(value: Any, dtype: Any = None, name: str | No
     """Leaves indexed slices and sparse tensors as they are."""
     if not isinstance(value, CompositeTensor):
         return convert(value, dtype, name)
-    found = value.dtype  # type: ignore[attr-defined]
+    found: Any = getattr(value, "dtype", None)  # An Optional or a dataset has none.
     if dtype is not None and not dtypes.as_dtype(dtype).is_compatible_with(found):
         raise ValueError(
             f"Tensor conversion requested dtype {dtypes.as_dtype(dtype).name} for dtype {found.name}"

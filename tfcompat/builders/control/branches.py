@@ -58,7 +58,7 @@ def _branch(op_type: str, chooser: Tensor, functions: Sequence[Callable[[], Any]
     for function in functions:
         with bodies.new_body("branch") as body:
             result = _unless_alone(function(), strict)
-            if result is None:
+            if result is None and not body.graph.building_function:
                 raise ValueError("Each branch function must have a return value.")
             built.append(body)
             results.append(nest.map_structure(lambda x: _as_value(x, chooser), bodies.as_tensors(result)))

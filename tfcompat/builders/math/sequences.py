@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from tfcompat.builders.math.casts import cast
-from tfcompat.framework import dtypes
+from tfcompat.framework import context, dtypes
 from tfcompat.framework.conversion import convert_to_tensor
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope
+from tfcompat.framework.tensor import Tensor
 
 _PROMOTION = [dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64]
 
@@ -20,6 +21,8 @@ def range(
         start, limit = 0, start
     with name_scope(name, "Range", [start, limit, delta]) as scope:
         given = {"start": start, "limit": limit, "delta": delta}
+        if dtype is not None and context.process.v2_behavior:
+            given = {label: cast(x, dtype) if isinstance(x, Tensor) else x for label, x in given.items()}
         bounds = [convert_to_tensor(value, dtype, label) for label, value in given.items()]
         if dtype is None:
             found = [bound.dtype.base_dtype for bound in bounds]
