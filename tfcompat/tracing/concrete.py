@@ -24,6 +24,7 @@ from tfcompat.runtime.host import HostCall
 from tfcompat.runtime.plans import plan_steps
 from tfcompat.runtime.programs import Program
 from tfcompat.runtime.store import Run
+from tfcompat.tracing.descriptions import signature_text
 from tfcompat.tracing.graphs import TracedGraph, forget_streams
 
 
@@ -90,6 +91,11 @@ class ConcreteFunction(Trackable):
     def __repr__(self) -> str:
         listed = ", ".join(f"{x.op.name}: {TensorSpec(x.shape, x.dtype)}" for x in self.arguments)
         return f"<ConcreteFunction {self.name}({listed})>"
+
+    def pretty_printed_signature(self, verbose: bool = True) -> str:
+        """Tensor arguments are listed flat, under the names that a flat call takes."""
+        parameters = {tensor.op.name: tensor for tensor in self.arguments}
+        return signature_text(parameters, self.structured_outputs, self.captured_inputs, verbose)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         parameters = self.arguments

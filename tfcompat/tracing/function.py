@@ -148,6 +148,11 @@ class Function(Trackable):
     def concrete_functions(self) -> list[ConcreteFunction]:
         return [concrete for traces in self._traces.values() for concrete in traces.values()]
 
+    def _list_all_concrete_functions(self) -> list[ConcreteFunction]:
+        if self.input_signature is not None:
+            self.get_concrete_function()
+        return self.concrete_functions
+
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         """Each object has traces and variables of its own, which do not keep it alive."""
         if instance is None or inspect.ismethod(self._python_function):
