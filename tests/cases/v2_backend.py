@@ -91,7 +91,9 @@ def case_matrices_and_select():
 
 
 def case_projective_transforms():
-    transforms = np.float32([[1.3, 0.4, -4.2, -0.3, 1.7, 0.1, 0.0, 0.0], [2.9, 0.1, 0.3, 0.2, 0.9, -1.4, 0.05, 0.1]])
+    transforms = np.float32(
+        [[1.3, 0.4, -4.2, -0.3, 1.7, 0.1, 0.0, 0.0], [2.9, 0.1, 0.3, 0.2, 0.9, -1.4, 0.05, 0.1]]
+    )
 
     def transform(images, interpolation, fill_mode):
         return tf.raw_ops.ImageProjectiveTransformV3(
@@ -163,4 +165,6 @@ def case_branches_without_results_and_ranges_that_cast():
         tf.cond(flag, lambda: [count.assign_add(1), None][1], lambda: None)
         return count.read_value()
 
-    return plain([[step(tf.constant(flag)) for flag in (True, False, True)], tf.range(count + 1, dtype=tf.int64)])
+    return plain(
+        [[step(tf.constant(flag)) for flag in (True, False, True)], tf.range(count + 1, dtype=tf.int64)]
+    )

@@ -209,7 +209,9 @@ def _published(source: Source, place: Address, name: str) -> Any:
 
 def _stands_for(value: Any, source: Source) -> bool:
     found = _fetch(source)
-    return found is value or (isinstance(value, FunctionType) and vars(value).get("__wrapped__", _ABSENT) is found)
+    return found is value or (
+        isinstance(value, FunctionType) and vars(value).get("__wrapped__", _ABSENT) is found
+    )
 
 
 @functools.cache

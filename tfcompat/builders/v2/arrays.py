@@ -86,7 +86,10 @@ def _rows_and_values(arr: Any, weights: Any) -> tuple[Any, Any, Any, Any]:
         shape = array.shape(arr, out_type=dtypes.int64)
         values, rows, count = array.reshape(arr, [-1]), None, None
         if arr.shape.rank == 2:
-            rows, count = array.reshape(array.tile(math.range(shape[0])[:, None], [1, shape[1]]), [-1]), shape[0]
+            rows, count = (
+                array.reshape(array.tile(math.range(shape[0])[:, None], [1, shape[1]]), [-1]),
+                shape[0],
+            )
         if weights is not None:
             weights = array.reshape(array.ensure_shape(convert_to_tensor(weights), arr.shape), [-1])
     return rows if arr.shape.rank == 2 else None, values, weights, count
@@ -140,7 +143,9 @@ def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0)
             f"condlist and choicelist must have one length, not 0; got {len(condlist)} and {len(choicelist)}"
         )
     choices = [
-        x if isinstance(x, int | float | complex) else convert_to_tensor(x if first_tensor(x) is not None else np.asarray(x))
+        x
+        if isinstance(x, int | float | complex)
+        else convert_to_tensor(x if first_tensor(x) is not None else np.asarray(x))
         for x in (*choicelist, default)
     ]
     dtype = np.result_type(*[x.dtype.as_numpy_dtype if hasattr(x, "dtype") else x for x in choices])

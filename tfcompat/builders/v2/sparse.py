@@ -15,7 +15,11 @@ from tfcompat.framework.sparse_tensor import SparseTensor
 
 def _reduction(to_dense: Callable[..., Any], to_sparse: Callable[..., Any]) -> Callable[..., Any]:
     def reduce(
-        sp_input: Any, axis: Any = None, keepdims: Any = None, output_is_sparse: bool = False, name: Any = None
+        sp_input: Any,
+        axis: Any = None,
+        keepdims: Any = None,
+        output_is_sparse: bool = False,
+        name: Any = None,
     ) -> Any:
         with name_scope(name, "SparseReduce"):
             return (to_sparse if output_is_sparse else to_dense)(sp_input, axis, bool(keepdims))
@@ -35,7 +39,9 @@ def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTenso
     first = found[0]
     same = [checks.assert_equal(x.indices, first.indices) for x in found[1:]]
     same += [checks.assert_equal(x.dense_shape, first.dense_shape) for x in found[1:]]
-    args, kwargs = nest.map_structure(lambda x: x.values if isinstance(x, SparseTensor) else x, (args, kwargs))
+    args, kwargs = nest.map_structure(
+        lambda x: x.values if isinstance(x, SparseTensor) else x, (args, kwargs)
+    )
     with control_dependencies([check for check in same if check is not None]):
         return SparseTensor(first.indices, op(*args, **kwargs), first.dense_shape)
 

@@ -72,7 +72,9 @@ class Trackable:
             return {}
         offered = self._serialize_to_tensors()
         if not all(hasattr(value, "assign") for value in offered.values()):
-            raise unsupported(f"saving {type(self).__name__}, whose _serialize_to_tensors gives plain tensors")
+            raise unsupported(
+                f"saving {type(self).__name__}, whose _serialize_to_tensors gives plain tensors"
+            )
         return offered
 
     def _serialize_to_tensors(self) -> dict[str, Any]:

@@ -24,7 +24,9 @@ _internal(
 _internal("models.losses.weights", "broadcast_weights", "ops")
 _internal("builders.state.resource_variable", "is_resource_variable", "ops")
 _internal("training.moving_averages", "assign_moving_average", "train")
-_internal("training.checkpoints.state_file", "update_checkpoint_state=update_checkpoint_state_internal", "train")
+_internal(
+    "training.checkpoints.state_file", "update_checkpoint_state=update_checkpoint_state_internal", "train"
+)
 _internal(
     "framework.trackable.containers",
     "TrackableDataStructure sticky_attribute_assignment wrap=wrap_or_unwrap",
@@ -59,7 +61,9 @@ export(_ENVIRONMENT, "get_enclosing_xla_context", to="python.ops.control_flow_op
 export(_ENVIRONMENT, "is_traceback_filtering_enabled", to="debugging")
 export(_ENVIRONMENT, "Trace", to="profiler.experimental", api=2)
 export(_REGISTRIES, "KerasModeKeys", to="python.saved_model.model_utils.mode_keys")
-export(_REGISTRIES, "get_name=type_spec_name lookup=type_spec_class", to="python.framework.type_spec_registry")
+export(
+    _REGISTRIES, "get_name=type_spec_name lookup=type_spec_class", to="python.framework.type_spec_registry"
+)
 export(
     _REGISTRIES,
     "do_not_doc_inheritable do_not_generate_docs doc_in_current_and_subclasses for_subclass_implementers",
