@@ -44,6 +44,8 @@ def _comparison(op_type: str, if_different: bool) -> Callable[[Any, Any], Any]:
     def compare(x: Any, y: Any) -> Any:
         if y is None or not _compares_elements(x):
             return (x is not y) == if_different
+        if hasattr(y, "row_splits"):  # A ragged tensor has its own rules.
+            return NotImplemented
         try:
             return emit(op_type, x, y, incompatible_shape_error=False)
         except TypeError:

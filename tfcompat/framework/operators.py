@@ -190,7 +190,8 @@ def _refuse_assignment(val: Any, name: str | None = None) -> None:
 
 
 def _comparison(op_type: str) -> Callable[..., Any]:
-    return lambda x, y: emit(op_type, x, y)
+    # A ragged tensor has its own rules.
+    return lambda x, y: NotImplemented if hasattr(y, "row_splits") else emit(op_type, x, y)
 
 
 METHODS: dict[str, Any] = {

@@ -58,6 +58,8 @@ def _parts(value: Any) -> tuple[Any, Any]:
 
 def _without_sizes(part: Any) -> Any:
     """Sizes are compared through a composite's tensors, so that a more general trace can serve it."""
+    if hasattr(part, "_row_lengths"):  # A ragged tensor's tensors do not show these.
+        return type(part), part._row_lengths
     return type(part) if hasattr(part, "dtype") and hasattr(part, "shape") else part
 
 

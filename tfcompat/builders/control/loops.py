@@ -24,6 +24,8 @@ def _part_invariants(value: Any, invariant: Any) -> list[Shape]:
     parts = bodies.flatten(value)
     if isinstance(value, TensorArray):
         return [()]
+    if hasattr(value, "row_splits") and not hasattr(invariant, "_component_specs"):
+        invariant = value._shape_invariant_to_type_spec(value.shape if invariant is None else invariant)
     if hasattr(invariant, "_component_specs"):
         return [spec.shape.sizes for spec in nest.flatten(invariant, expand_composites=True)]
     if not isinstance(value, CompositeTensor):

@@ -16,11 +16,13 @@ _eager_numbers = itertools.count()
 
 
 def dense_part(keys: Any) -> Any:
-    return keys.values if isinstance(keys, SparseTensor) else keys
+    return keys.values if isinstance(keys, SparseTensor) else getattr(keys, "flat_values", keys)
 
 
 def shaped_like(keys: Any, values: Any) -> Any:
-    return SparseTensor(keys.indices, values, keys.dense_shape) if isinstance(keys, SparseTensor) else values
+    if isinstance(keys, SparseTensor):
+        return SparseTensor(keys.indices, values, keys.dense_shape)
+    return keys.with_flat_values(values) if hasattr(keys, "with_flat_values") else values
 
 
 class LookupInterface(Trackable):
@@ -102,7 +104,7 @@ class InitializableLookupTableBase(StoredTable):
         return self._default_value
 
     def lookup(self, keys: Any, name: str | None = None) -> Any:
-        """`keys` is a tensor or a `SparseTensor`, and so is the result."""
+        """`keys` is a dense, sparse or ragged tensor, and so is the result."""
         self._check_keys(keys)
         flat = convert(dense_part(keys))
         with self._scope(name, "Lookup", flat):

@@ -14,10 +14,12 @@ from tfcompat.builders.strings.conversions import (
 )
 from tfcompat.builders.strings.files import matching_files, read_file, write_file
 from tfcompat.builders.strings.pieces import (
+    bytes_split,
     reduce_join,
     regex_full_match,
     regex_replace,
     split,
+    split_v2,
     string_join,
     string_length,
     string_lower,
@@ -28,7 +30,6 @@ from tfcompat.builders.strings.pieces import (
     unsorted_segment_join,
 )
 from tfcompat.builders.strings.unicode import (
-    bytes_split,
     unicode_decode,
     unicode_encode,
     unicode_split,

@@ -6,21 +6,38 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.builders import array, math
+from tfcompat.builders import array, math, ragged
 from tfcompat.builders.arguments import renamed
 from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import constant, convert
 from tfcompat.framework.emit import raw
-from tfcompat.framework.locations import unsupported
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.sparse_tensor import SparseTensor
 
 
-def _require_sparse(result_type: str) -> None:
-    if result_type == "RaggedTensor":
-        raise unsupported("splitting strings into a RaggedTensor")
-    if result_type != "SparseTensor":
+def _wants_ragged(result_type: str) -> bool:
+    if result_type not in ("RaggedTensor", "SparseTensor"):
         raise ValueError(f"result_type must be 'RaggedTensor' or 'SparseTensor', not {result_type!r}")
+    return result_type == "RaggedTensor"
+
+
+def _rows(parts: Any, strings: Any) -> Any:
+    """What a splitting op made of a vector of strings, as a ragged matrix."""
+    indices, values, shape = parts
+    count = strings.shape[:1].num_elements()
+    rows = shape[0] if count is None else count
+    return ragged.RaggedTensor.from_value_rowids(values, indices[:, 0], rows, validate=False)
+
+
+def bytes_split(input: Any, name: str | None = None) -> Any:
+    with name_scope(name, "StringsByteSplit", [input]):
+        return ragged.per_string(input, lambda x: _rows(raw.StringSplit(x, "", skip_empty=False), x))
+
+
+def split_v2(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Any:
+    with name_scope(name, "StringSplit", [input]):
+        sep = "" if sep is None else sep
+        return ragged.per_string(input, lambda x: _rows(raw.StringSplitV2(x, sep, maxsplit=maxsplit), x))
 
 
 def string_split(
@@ -32,11 +49,13 @@ def string_split(
     name: str | None = None,
 ) -> Any:
     """Splits at every byte of `sep`; an empty one splits into bytes."""
-    _require_sparse(result_type)
+    is_ragged = _wants_ragged(result_type)
     marks = renamed(sep=sep, delimiter=delimiter)
     with name_scope(name, "StringSplit", [source]):
         marks = convert(" " if marks is None else marks, dtypes.string)
-        return SparseTensor(*raw.StringSplit(convert(source, dtypes.string), marks, skip_empty=skip_empty))
+        source = convert(source, dtypes.string)
+        parts = raw.StringSplit(source, marks, skip_empty=skip_empty)
+        return _rows(parts, source) if is_ragged else SparseTensor(*parts)
 
 
 def split(
@@ -48,14 +67,15 @@ def split(
     name: str | None = None,
 ) -> Any:
     """Splits as `bytes.split` does."""
-    _require_sparse(result_type)
+    is_ragged = _wants_ragged(result_type)
     input = renamed(input=input, source=source)
     with name_scope(name, "StringSplit", [input]):
-        input = convert(input, dtypes.string, "input")
+        input = ragged.convert_to_tensor_or_ragged_tensor(input, dtypes.string, name="input")
         if input.shape.ndims == 0:
             input = array.expand_dims(input, 0)
-        if (input.shape.ndims or 1) > 1:
-            raise unsupported("tf.strings.split of an input with more than one dimension")
+        if is_ragged or (input.shape.ndims or 1) > 1:
+            pieces = split_v2(input, sep, maxsplit)
+            return pieces if is_ragged else pieces.to_sparse()
         sep = convert("" if sep is None else sep, dtypes.string)
         return SparseTensor(*raw.StringSplitV2(input, sep, maxsplit=maxsplit))
 

@@ -1,24 +1,24 @@
-"""Code points and encodings, for the inputs whose results are not ragged."""
+"""Code points and encodings."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from tfcompat.builders import array, math
+from tfcompat.builders import array, math, ragged
 from tfcompat.framework import dtypes
-from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
-from tfcompat.framework.locations import unsupported
 from tfcompat.framework.scopes import name_scope
 
 
-def _one_string(input: Any, function: str) -> Any:
-    input = convert(input, dtypes.string, "input")
+def _decoded(input: Any, **options: Any) -> Any:
+    def decode(strings: Any) -> Any:
+        splits, codes = raw.UnicodeDecode(strings, **options)
+        return ragged.RaggedTensor.from_row_splits(codes, splits, validate=False)
+
+    input = ragged.convert_to_tensor_or_ragged_tensor(input, dtypes.string, name="input")
     if input.shape.ndims is None:
         raise ValueError("Rank of `input` must be statically known.")
-    if input.shape.ndims:
-        raise unsupported(f"tf.strings.{function} of more than one string, which gives a RaggedTensor")
-    return array.reshape(input, [1])
+    return ragged.per_string(input, decode)
 
 
 def unicode_transcode(
@@ -50,13 +50,13 @@ def unicode_decode(
     name: str | None = None,
 ) -> Any:
     with name_scope(name, "UnicodeDecode", [input]):
-        return raw.UnicodeDecode(
-            _one_string(input, "unicode_decode"),
+        return _decoded(
+            input,
             input_encoding=input_encoding,
             errors=errors,
             replacement_char=replacement_char,
             replace_control_characters=replace_control_characters,
-        ).char_values
+        )
 
 
 def unicode_encode(
@@ -68,18 +68,17 @@ def unicode_encode(
 ) -> Any:
     """Each run of code points along the last axis becomes one string."""
     with name_scope(name, "UnicodeEncode", [input]):
-        codes = convert(input, dtypes.int32, "input")
+        codes = ragged.convert_to_tensor_or_ragged_tensor(input, dtypes.int32, name="input")
         if not codes.shape.ndims:
             raise ValueError("The rank of the input must be statically known, and at least 1.")
+        options: dict[str, Any] = {"output_encoding": output_encoding, "errors": errors, "replacement_char": replacement_char}
+        if ragged.is_ragged(codes):
+            if codes.shape.ndims > 2:
+                return codes.with_values(unicode_encode(codes.values, **options))
+            return raw.UnicodeEncode(codes.values, codes.row_splits, **options)
         shape = array.shape(codes)
         splits = math.range(math.reduce_prod(shape[:-1]) + 1) * shape[-1]
-        flat = raw.UnicodeEncode(
-            array.reshape(codes, [-1]),
-            splits,
-            output_encoding=output_encoding,
-            errors=errors,
-            replacement_char=replacement_char,
-        )
+        flat = raw.UnicodeEncode(array.reshape(codes, [-1]), splits, **options)
         result = array.reshape(flat, shape[:-1])
         result.set_shape(codes.shape[:-1])
         return result
@@ -93,15 +92,5 @@ def unicode_split(
     name: str | None = None,
 ) -> Any:
     with name_scope(name, "UnicodeSplit", [input]):
-        codes = raw.UnicodeDecode(
-            _one_string(input, "unicode_split"),
-            input_encoding=input_encoding,
-            errors=errors,
-            replacement_char=replacement_char,
-        ).char_values
-        return unicode_encode(array.expand_dims(codes, 1), input_encoding, errors, replacement_char)
-
-
-def bytes_split(input: Any, name: str | None = None) -> Any:
-    with name_scope(name, "StringsByteSplit", [input]):
-        return raw.StringSplit(_one_string(input, "bytes_split"), "", skip_empty=False).values
+        codes = unicode_decode(input, input_encoding, errors, replacement_char)
+        return unicode_encode(codes[..., None], input_encoding, errors, replacement_char)

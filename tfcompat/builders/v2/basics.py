@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfcompat.builders import array, checks, control, gradients, math, shape_checks, sparse
+from tfcompat.builders import array, checks, control, gradients, math, ragged, shape_checks, sparse
 from tfcompat.builders import random as draws
 from tfcompat.builders.v2.signatures import REQUIRED, resigned
 from tfcompat.framework import arrays, conversion, dtypes, nest, scopes
@@ -116,6 +116,8 @@ def map_fn(
     fn_output_signature: Any = None,
 ) -> Any:
     kinds = dtype if fn_output_signature is None else fn_output_signature
+    if any(isinstance(x, ragged.RaggedTensor | ragged.RaggedTensorSpec) for x in nest.flatten([elems, kinds])):
+        return ragged.map_rows(fn, elems, kinds, back_prop)
     kinds = nest.map_structure(
         lambda kind: getattr(kind, "dtype", kind) if hasattr(kind, "_serialize") else kind, kinds
     )

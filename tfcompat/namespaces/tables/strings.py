@@ -22,6 +22,7 @@ export(
     to="strings",
     api=1,
 )
+export(_STRINGS, "split=split_v2", to="strings", api=2)
 _AT_ROOT = """string_join string_split string_strip string_to_number string_to_hash_bucket
     string_to_hash_bucket_fast string_to_hash_bucket_strong reduce_join regex_replace substr
     encode_base64 decode_base64"""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from tfcompat.builders import ragged
 from tfcompat.builders.control.tensor_array import TensorArray
 from tfcompat.framework.composite import CompositeTensor, TypeSpec
 from tfcompat.framework.conversion import convert
@@ -19,6 +20,8 @@ from tfcompat.pipelines.datasets.specs import SparseTensorSpec, TensorArraySpec
 def _normalized(value: Any, name: str) -> Any:
     if isinstance(value, SparseTensorValue):
         return SparseTensor.from_value(value)
+    if ragged.is_ragged(value):
+        return ragged.convert_to_tensor_or_ragged_tensor(value)
     if isinstance(value, CompositeTensor | TensorArray):
         return value
     if isinstance(value, list) and value and all(isinstance(item, CompositeTensor) for item in value):
