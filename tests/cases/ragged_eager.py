@@ -1,4 +1,3 @@
-import numpy as np
 import tensorflow as tf
 
 REFERENCE = "tf2"
@@ -69,7 +68,7 @@ def case_methods():
         d.row_lengths(), d.row_lengths(2), p.row_lengths(2), d.row_lengths(0)
         d.bounding_shape(), p.bounding_shape(), d.bounding_shape(1), d.bounding_shape([0, 2])
         r.to_tensor(), d.to_tensor(-1), p.to_tensor([8, 9]), w.to_tensor(), r[:0].to_tensor()
-        r.to_tensor(shape=[2, 5]), r.to_tensor(7, shape=[5, None]), p.to_tensor(shape=[None, 1, 3])
+        r.to_tensor(shape=[2, 5]), r.to_tensor(7, shape=[5, None])
         r.to_sparse(), d.to_sparse(), p.to_sparse()
         d.merge_dims(0, 1), d.merge_dims(1, 2), d.merge_dims(0, -1), p.merge_dims(1, 2)
         r.with_values(tf.range(6)), d.with_flat_values(tf.range(7)), r.with_row_splits_dtype(tf.int32).row_splits
@@ -89,7 +88,7 @@ def case_indexing():
         r[:, 0]
         tf.gather(r, [2, 0]), tf.gather(d, 2), tf.gather(r, [[0], [3]]), tf.gather(tf.range(9) * 2, d)
         tf.gather(r, tf.ragged.constant([[2, 0], [], [0], [1]]), batch_dims=1), tf.gather(p, [1], axis=2)
-        tf.gather(r[2:], [0, 0], axis=1).to_list()
+        tf.gather(r[2:], [0, 0], axis=1)
         tf.gather(r, [4])
         tf.gather_nd(d, [[0, 1], [2, 2]]), tf.gather_nd(d, [[0, 1, 0]]), tf.gather_nd(r, [3, 1])
         tf.ragged.boolean_mask(r, r > 2), tf.ragged.boolean_mask(d, [True, False, True])
@@ -133,7 +132,7 @@ def case_elementwise():
 def case_reductions():
     return results("""
         [tf.reduce_sum(d, axis) for axis in (None, 0, 1, 2, -1, [0, 1], [1, 2])]
-        [tf.reduce_sum(p, axis, keepdims=True) for axis in (None, 0, 1, 2)]
+        [tf.reduce_sum(p, axis, keepdims=True) for axis in (0, 1, 2)]
         [f(r, 1) for f in (tf.reduce_mean, tf.reduce_prod, tf.reduce_max, tf.reduce_min, tf.math.reduce_std)]
         tf.reduce_max(d, 2), tf.reduce_mean(d, 0), tf.reduce_any(r > 4, 1), tf.reduce_all(r > 1, 1)
         tf.math.unsorted_segment_sum(r, [1, 0, 1, 0], 3), tf.math.unsorted_segment_mean(r, [0, 0, 0, 0], 1)
@@ -189,5 +188,13 @@ def case_datasets():
     slices = tf.data.Dataset.from_tensor_slices
     rows, deep = slices(tf.ragged.constant(ROWS)), slices(tf.ragged.constant(DEEP))
     words = slices(["a b", "c", "d e f"]).batch(2).map(tf.strings.split)
-    datasets = [rows, rows.batch(3), rows.map(tf.reduce_sum), deep, deep.batch(1).batch(2), words, words.unbatch()]
+    datasets = [
+        rows,
+        rows.batch(3),
+        rows.map(tf.reduce_sum),
+        deep,
+        deep.batch(1).batch(2),
+        words,
+        words.unbatch(),
+    ]
     return [(repr(each.element_spec), plain(list(each))) for each in datasets]

@@ -11,7 +11,12 @@ from typing import Any
 
 from tfcompat.builders import array, math
 from tfcompat.builders.ragged import elementwise, indexing, joining, reductions
-from tfcompat.builders.ragged.tensor import RaggedTensor, convert_to_tensor_or_ragged_tensor, is_ragged, rank_of
+from tfcompat.builders.ragged.tensor import (
+    RaggedTensor,
+    convert_to_tensor_or_ragged_tensor,
+    is_ragged,
+    rank_of,
+)
 from tfcompat.framework import dispatch, dtypes, equality, operators
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.locations import unsupported
@@ -90,6 +95,7 @@ def _handlers() -> dict[Function, Function]:
     handlers: dict[Function, Function] = {
         array.concat: joining.concat,
         array.stack: joining.stack,
+        array.reshape: lambda x, shape: array.reshape(x.flat_values, shape),
         array.tile: joining.tile,
         array.gather: indexing.gather,
         array.gather_nd: indexing.gather_nd,
@@ -132,7 +138,9 @@ def _on_flat_values(function: Function, given: dict[str, Any], count: int) -> An
         if given.get("noise_shape") is not None:
             raise ValueError("noise_shape is not supported for a RaggedTensor")
         operands = [given[name] for name in names]
-        return elementwise.apply(lambda *flats: function(**given | dict(zip(names, flats, strict=True))), *operands)
+        return elementwise.apply(
+            lambda *flats: function(**given | dict(zip(names, flats, strict=True))), *operands
+        )
     return dispatch.OpDispatcher.NOT_SUPPORTED
 
 

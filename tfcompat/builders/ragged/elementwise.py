@@ -38,7 +38,9 @@ def with_shared_rows(tensors: list[Any], depth: int, message: str) -> RaggedTens
 
 
 def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    given = nest.map_structure(lambda x: convert_to_tensor_or_ragged_tensor(x) if is_ragged(x) else x, (args, kwargs))
+    given = nest.map_structure(
+        lambda x: convert_to_tensor_or_ragged_tensor(x) if is_ragged(x) else x, (args, kwargs)
+    )
     tensors = list(filter(is_ragged, nest.flatten(given)))
     if not tensors:
         return op(*args, **kwargs)
@@ -73,7 +75,9 @@ def _broadcast(operands: list[Any], items: list[Any]) -> tuple[Any, list[Any]]:
         common = array.fill(array.shape(items[0]), length)
     repeats = [convert(False) if u is None else raw.Equal(u, 1) for u in uniform]
     for own, repeat in zip(lengths, repeats, strict=True):
-        common = partitions.checked(common, raw.Equal(own, common) | repeat, "Unable to broadcast: sizes differ")
+        common = partitions.checked(
+            common, raw.Equal(own, common) | repeat, "Unable to broadcast: sizes differ"
+        )
     splits, columns = raw.RaggedRange(0, common, 1)
     rows = partitions.row_ids(splits, partitions.count(columns, splits.dtype))
     items = [
@@ -109,7 +113,9 @@ def flat_operands(operands: list[Any]) -> tuple[Any, list[Any]]:
     spread = {i: x.with_row_splits_dtype(dtypes.int64) for i, x in enumerate(operands) if is_ragged(x)}
     spread |= {i: x for i, x in dense.items() if rank_of(x) >= rank - depth}
     for i, x in spread.items():
-        for _ in range(rank + 1 - rank_of(x)):  # One axis more, so that the first is broadcast like any other.
+        for _ in range(
+            rank + 1 - rank_of(x)
+        ):  # One axis more, so that the first is broadcast like any other.
             x = with_leading_axis(x)
         spread[i] = lifted(x, depth + 1)
     like, flats = _broadcast(list(spread.values()), [convert([0], dtypes.int64)] * len(spread))
@@ -118,7 +124,9 @@ def flat_operands(operands: list[Any]) -> tuple[Any, list[Any]]:
     if counts == {1} or counts - {1, None}:
         like.row_splits.set_shape([min(counts - {1, None}, default=1) + 1])
     replaced = dict(zip(spread, flats, strict=True))
-    return like.with_row_splits_dtype(first.row_splits.dtype), [replaced.get(i, x) for i, x in enumerate(operands)]
+    return like.with_row_splits_dtype(first.row_splits.dtype), [
+        replaced.get(i, x) for i, x in enumerate(operands)
+    ]
 
 
 def apply(function: Callable[..., Any], *operands: Any) -> Any:

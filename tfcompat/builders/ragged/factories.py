@@ -20,7 +20,9 @@ _PROMOTION = [dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64]
 
 
 def _is_list(item: Any) -> bool:
-    return isinstance(item, list | tuple) or (isinstance(item, np.ndarray | EagerTensor) and len(item.shape) > 0)
+    return isinstance(item, list | tuple) or (
+        isinstance(item, np.ndarray | EagerTensor) and len(item.shape) > 0
+    )
 
 
 def _levels(pylist: Any) -> list[list[Any]]:
@@ -31,7 +33,9 @@ def _levels(pylist: Any) -> list[list[Any]]:
             if any(map(len, lists)):
                 raise ValueError("all scalar values must have the same nesting depth")
             raise ValueError("Invalid pylist: empty list nesting is greater than scalar value nesting")
-        levels.append([x for item in lists for x in (item.numpy() if isinstance(item, EagerTensor) else item)])
+        levels.append(
+            [x for item in lists for x in (item.numpy() if isinstance(item, EagerTensor) else item)]
+        )
     return levels
 
 
@@ -71,7 +75,7 @@ def constant(
     row_splits_dtype: Any = dtypes.int64,
 ) -> Any:
     scalars, shape, nested_splits = _flattened(pylist, ragged_rank, inner_shape)
-    if dtype is None and scalars and isinstance(scalars[0], np.generic) and scalars[0].dtype.kind in "iuf":
+    if dtype is None and scalars and isinstance(scalars[0], np.floating):
         dtype = np.array(scalars).dtype
     with name_scope(name, "RaggedConstant"):
         result = conversion.constant(scalars, dtype, shape, "values")
@@ -88,7 +92,9 @@ def constant_value(
     row_splits_dtype: Any = "int64",
 ) -> Any:
     scalars, shape, splits = _flattened(pylist, ragged_rank, inner_shape)
-    values = np.array(scalars, dtype.as_numpy_dtype if isinstance(dtype, dtypes.DType) else dtype).reshape(shape)
+    values = np.array(scalars, dtype.as_numpy_dtype if isinstance(dtype, dtypes.DType) else dtype).reshape(
+        shape
+    )
     index_dtype = dtypes.as_dtype(row_splits_dtype).numpy
     return RaggedTensorValue.from_parts([*[each.astype(index_dtype) for each in splits], values])
 

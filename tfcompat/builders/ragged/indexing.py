@@ -56,7 +56,9 @@ def gather(params: Any, indices: Any, axis: Any = None, batch_dims: int = 0) -> 
         if not rank_of(indices):
             return take(params, indices[None]).values
         flat = _flat_indices(indices)
-        return gather(params, flat) if is_ragged(flat) else take(params, flat)
+        if not is_ragged(flat):
+            return take(params, flat)
+        return make(gather(params, flat.values), flat.row_splits)  # TensorFlow forgets the rows' one length.
     params = lifted(params, 1)
     if batch_dims > 1:
         like = elementwise.with_shared_rows([params, lifted(indices, 1)], 1, "The batch shapes differ")
@@ -65,11 +67,16 @@ def gather(params: Any, indices: Any, axis: Any = None, batch_dims: int = 0) -> 
         if batch_dims:
             indices = take(indices, params.value_rowids())
         return params.with_values(gather(params.values, indices, axis - 1, batch_dims))
+    if not batch_dims and not is_ragged(indices) and not is_ragged(params.values):
+        rows = array.reshape(math.range(params.nrows()), [-1] + [1] * rank_of(indices))
+        return array.gather(params.values, _places(params, rows, math.cast(indices, rows.dtype)))
     if not batch_dims:
         indices = take(elementwise.with_leading_axis(indices), array.zeros_like(params.row_starts()))
     indices = _flat_indices(indices)
     rows = math.range(params.nrows())
-    rows = partitions.checked(rows, raw.Equal(rows_of(indices, rows.dtype), params.nrows()), "The batches differ")
+    rows = partitions.checked(
+        rows, raw.Equal(rows_of(indices, rows.dtype), params.nrows()), "The batches differ"
+    )
     for level in indices._nested() if is_ragged(indices) else ():
         rows = array.gather(rows, level.value_rowids())
     columns = math.cast(getattr(indices, "flat_values", indices), rows.dtype)
@@ -79,7 +86,9 @@ def gather(params: Any, indices: Any, axis: Any = None, batch_dims: int = 0) -> 
 def _places(x: Any, rows: Any, columns: Any) -> Any:
     """Where `x[row, column]` stands in `x.values`."""
     inside = (columns >= 0) & (columns < array.gather(x.row_lengths(), rows))
-    return partitions.checked(array.gather(x.row_splits, rows) + columns, inside, "An index is outside its row")
+    return partitions.checked(
+        array.gather(x.row_splits, rows) + columns, inside, "An index is outside its row"
+    )
 
 
 def gather_nd(params: Any, indices: Any, batch_dims: int = 0) -> Any:
@@ -108,9 +117,13 @@ def boolean_mask(data: Any, mask: Any, name: str | None = None) -> Any:
             raise ValueError("mask cannot be scalar.")
         if rank_of(mask) == 1:
             fits = raw.Equal(array.size(mask), rows_of(data, dtypes.int32))
-            return take(data, array.where(partitions.checked(mask, fits, "The mask has the wrong length"))[:, 0])
+            return take(
+                data, array.where(partitions.checked(mask, fits, "The mask has the wrong length"))[:, 0]
+            )
         mask = lifted(mask, 1)
-        data = elementwise.with_shared_rows([lifted(data, 1), mask], 1, "The mask has other rows than the data")
+        data = elementwise.with_shared_rows(
+            [lifted(data, 1), mask], 1, "The mask has other rows than the data"
+        )
         kept = boolean_mask(data.values, mask.values)
         if rank_of(mask) > 2:
             return make(kept, data.row_splits)
@@ -204,7 +217,9 @@ def get_item(x: Any, key: Any) -> Any:
 
 def reverse(x: Any, axis: Any) -> Any:
     x = convert_to_tensor_or_ragged_tensor(x)
-    axes = {positive_axis(each, rank_of(x)) for each in array.unstack(convert(axis, preferred_dtype=dtypes.int32))}
+    axes = {
+        positive_axis(each, rank_of(x)) for each in array.unstack(convert(axis, preferred_dtype=dtypes.int32))
+    }
     return get_item(x, [slice(None, None, -1 if each in axes else None) for each in range(rank_of(x))])
 
 
@@ -224,7 +239,9 @@ def squeeze(x: Any, axis: Any = None) -> Any:
     if axis is None:
         raise ValueError("Ragged.squeeze must have an axis argument.")
     x = convert_to_tensor_or_ragged_tensor(x)
-    axes = {positive_axis(each, x.shape.ndims) for each in (axis if isinstance(axis, list | tuple) else [axis])}
+    axes = {
+        positive_axis(each, x.shape.ndims) for each in (axis if isinstance(axis, list | tuple) else [axis])
+    }
     for each in sorted(axes, reverse=True):
         x = _squeezed(x, each)
     return x

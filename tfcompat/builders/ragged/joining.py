@@ -68,8 +68,10 @@ def concat(values: Any, axis: Any) -> Any:
 
 def _new_ragged_axis(x: Any, axis: int) -> Any:
     """`expand_dims`, after which the sizes of the new axis and of the next may vary."""
+    if axis and not is_ragged(x):
+        return array.expand_dims(x, axis)
     if axis > 1:
-        return x.with_values(_new_ragged_axis(x.values, axis - 1)) if is_ragged(x) else array.expand_dims(x, axis)
+        return x.with_values(_new_ragged_axis(x.values, axis - 1))
     x = lifted(indexing.expand_dims(x, axis), 1)
     return make(x.values, x.row_splits)
 
@@ -109,7 +111,9 @@ def _tile(x: Any, multiples: Any) -> Any:
     if not is_ragged(x):
         return array.tile(x, array.concat([array.ones([1], multiples.dtype), multiples], 0))
     times = math.cast(multiples[0], x.row_splits.dtype)
-    rows = array.reshape(array.tile(math.range(x.nrows())[:, None], [1, math.cast(times, dtypes.int32)]), [-1])
+    rows = array.reshape(
+        array.tile(math.range(x.nrows())[:, None], [1, math.cast(times, dtypes.int32)]), [-1]
+    )
     values = indexing.take(x.with_values(_tile(x.values, multiples[1:])), rows).values
     uniform = x.uniform_row_length
     return make(values, x.row_splits * times, None if uniform is None else uniform * times)

@@ -40,7 +40,9 @@ def map_rows(fn: Callable[..., Any], elems: Any, signature: Any, back_prop: bool
 
     def encoded(index: Any) -> list[Any]:
         return [
-            spec._to_tensor_list(x)[0] if isinstance(spec, RaggedTensorSpec) else x
+            spec._batch(1)._to_batched_tensor_list(joining.stack([x]))[0]
+            if isinstance(spec, RaggedTensorSpec)
+            else x
             for spec, x in zip(specs, results(index), strict=True)
         ]
 
@@ -50,7 +52,9 @@ def map_rows(fn: Callable[..., Any], elems: Any, signature: Any, back_prop: bool
     return nest.pack_sequence_as(
         signature,
         [
-            spec._batch(rows)._from_compatible_tensor_list([x]) if isinstance(spec, RaggedTensorSpec) else x
+            spec._batch(rows)._from_compatible_tensor_list([raw.Reshape(x, [-1])])
+            if isinstance(spec, RaggedTensorSpec)
+            else x
             for spec, x in zip(specs, stacked, strict=True)
         ],
     )

@@ -48,7 +48,9 @@ def _wanted_sizes(x: RaggedTensor, shape: Any) -> list[Any]:
 def to_tensor(x: RaggedTensor, default_value: Any, shape: Any) -> Any:
     default = array.zeros([], x.dtype) if default_value is None else convert(default_value, x.dtype)
     if default.shape.ndims and x.shape.ndims and default.shape.ndims >= x.flat_values.shape.ndims:
-        raise ValueError(f"default_value, of shape {default.shape}, does not broadcast to one value of {x.shape}")
+        raise ValueError(
+            f"default_value, of shape {default.shape}, does not broadcast to one value of {x.shape}"
+        )
     sizes = _wanted_sizes(x, shape)
     static = TensorShape(
         [
@@ -59,13 +61,17 @@ def to_tensor(x: RaggedTensor, default_value: Any, shape: Any) -> Any:
     )
     if sizes[0] is not None:
         splits = x.row_splits
-        x = make(x.values, array.gather(splits, math.minimum(math.range(sizes[0] + 1), x.nrows())), x._uniform)
+        x = make(
+            x.values, array.gather(splits, math.minimum(math.range(sizes[0] + 1), x.nrows())), x._uniform
+        )
     if any(size is not None for size in sizes[x.ragged_rank + 1 :]):
         if not default.shape.ndims:
             x = lifted(x, len(sizes) - 1)
         else:
             x = x.with_flat_values(array.ensure_shape(x.flat_values, [None, *static[x.ragged_rank + 1 :]]))
-    widths = [level._width() if size is None else size for level, size in zip(x._nested(), sizes[1:], strict=False)]
+    widths = [
+        level._width() if size is None else size for level, size in zip(x._nested(), sizes[1:], strict=False)
+    ]
     result = _padded(x, default, widths)
     result.set_shape(static)
     return result
@@ -75,7 +81,9 @@ def _trimmed(rows: Any, lengths: Any) -> Any:
     """The start of each row of a ragged tensor whose rows have one length."""
     lengths = math.minimum(math.maximum(lengths, 0), rows.uniform_row_length)
     lengths = partitions.checked(
-        lengths, raw.Equal(array.size(lengths), rows.nrows(dtypes.int32)), "There must be one length for each row"
+        lengths,
+        raw.Equal(array.size(lengths), rows.nrows(dtypes.int32)),
+        "There must be one length for each row",
     )
     splits, kept = raw.RaggedRange(rows.row_starts(), rows.row_starts() + lengths, 1, Tsplits=lengths.dtype)
     return make(array.gather(rows.values, kept), splits)
@@ -107,6 +115,8 @@ def from_tensor(tensor: Any, lengths: Any, padding: Any, ragged_rank: int, dtype
     if padding is not None:
         is_padding = raw.Equal(tensor, convert(padding, tensor.dtype))
         is_padding = math.reduce_all(is_padding, math.range(2, array.rank(tensor)))
-        ends = array.where_v2(is_padding, convert(0, dtype), math.range(partitions.count(tensor, dtype, 1)) + 1)
+        ends = array.where_v2(
+            is_padding, convert(0, dtype), math.range(partitions.count(tensor, dtype, 1)) + 1
+        )
         lengths = math.reduce_max(ends, 1)
     return lifted(tensor, 1, dtype) if lengths is None else _nested_trimmed(tensor, [lengths], dtype)

@@ -32,7 +32,9 @@ def by_segment(combine: Function, data: Any, segment_ids: Any, num_segments: Any
         return combine(data, ids, num_segments)
     if rank_of(ids) > 1:
         ids = lifted(ids, 1)
-        data = elementwise.with_shared_rows([lifted(data, 1), ids], 1, "segment_ids must have the rows of data")
+        data = elementwise.with_shared_rows(
+            [lifted(data, 1), ids], 1, "segment_ids must have the rows of data"
+        )
         return by_segment(combine, data.values, ids.values, num_segments)
     lengths = math.maximum(math.unsorted_segment_max(data.row_lengths(), ids, num_segments), 0)
     splits = partitions.splits_from_lengths(lengths)
@@ -83,7 +85,9 @@ def reduce_sum(x: Any, axis: Any = None, keepdims: Any = False) -> Any:
 
 
 def reduce_mean(x: Any, axis: Any = None, keepdims: Any = False) -> Any:
-    return _flat_quotient(reduce_sum(x, axis, keepdims), reduce_sum(_each(array.ones_like, x), axis, keepdims))
+    return _flat_quotient(
+        reduce_sum(x, axis, keepdims), reduce_sum(_each(array.ones_like, x), axis, keepdims)
+    )
 
 
 def reduce_variance(x: Any, axis: Any = None, keepdims: Any = False) -> Any:
@@ -98,7 +102,9 @@ def reduce_std(x: Any, axis: Any = None, keepdims: Any = False) -> Any:
 
 
 def reduce_any(x: Any, axis: Any = None, keepdims: Any = False) -> Any:
-    counts = reduce_sum(_each(lambda flags: math.cast(convert(flags, dtypes.bool), dtypes.int64), x), axis, keepdims)
+    counts = reduce_sum(
+        _each(lambda flags: math.cast(convert(flags, dtypes.bool), dtypes.int64), x), axis, keepdims
+    )
     return _each(lambda count: count > 0, counts)
 
 
@@ -112,7 +118,9 @@ def reduce_join(x: Any, axis: Any = None, keepdims: Any = False, separator: str 
             values, axis = array.reshape(values, [-1]), 0
         return raw.ReduceJoin(values, axis, separator=separator)
 
-    return reduce(dense, lambda *given: raw.UnsortedSegmentJoin(*given, separator=separator), x, axis, keepdims)
+    return reduce(
+        dense, lambda *given: raw.UnsortedSegmentJoin(*given, separator=separator), x, axis, keepdims
+    )
 
 
 def segment_mean(data: Any, segment_ids: Any, num_segments: Any, finish: Function = lambda n: n) -> Any:

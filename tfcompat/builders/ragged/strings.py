@@ -6,7 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from tfcompat.builders.ragged import elementwise
-from tfcompat.builders.ragged.tensor import convert_to_tensor_or_ragged_tensor, is_ragged, lifted, make, rank_of
+from tfcompat.builders.ragged.tensor import (
+    convert_to_tensor_or_ragged_tensor,
+    is_ragged,
+    lifted,
+    make,
+    rank_of,
+)
 from tfcompat.framework import dtypes
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope

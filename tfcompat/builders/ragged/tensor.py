@@ -152,7 +152,9 @@ class RaggedTensor(CompositeTensor):
             raise ValueError("rank(st_input) must be 2")
         ids = math.cast(sparse.indices[:, 0], row_splits_dtype)
         rows = sparse.shape[:1].as_list()[0] if sparse.shape.ndims else None
-        result = cls.from_value_rowids(sparse.values, ids, sparse.dense_shape[0] if rows is None else rows, name)
+        result = cls.from_value_rowids(
+            sparse.values, ids, sparse.dense_shape[0] if rows is None else rows, name
+        )
         in_place = raw.Equal(math.cast(result._columns(), dtypes.int64), sparse.indices[:, 1])
         return result.with_values(checked(result.values, in_place, "SparseTensor is not right-ragged"))
 
@@ -252,7 +254,9 @@ class RaggedTensor(CompositeTensor):
         return tuple(level.value_rowids() for level in self._nested())
 
     def _width(self) -> Any:
-        return math.maximum(math.reduce_max(self.row_lengths()), 0) if self._uniform is None else self._uniform
+        return (
+            math.maximum(math.reduce_max(self.row_lengths()), 0) if self._uniform is None else self._uniform
+        )
 
     def bounding_shape(self, axis: Any = None, name: Name = None, out_type: Any = None) -> Any:
         inner = array.shape(self.flat_values, out_type=self._row_splits.dtype)[1:]
@@ -284,7 +288,9 @@ class RaggedTensor(CompositeTensor):
     def merge_dims(self, outer_axis: int, inner_axis: int) -> Any:
         outer, inner = (positive_axis(axis, self.shape.ndims) for axis in (outer_axis, inner_axis))
         if outer > inner:
-            raise ValueError(f"Expected outer_axis ({outer}) to be less than or equal to inner_axis ({inner})")
+            raise ValueError(
+                f"Expected outer_axis ({outer}) to be less than or equal to inner_axis ({inner})"
+            )
         merged: Any = self
         for _ in range(outer, inner):
             merged = _merge_with_next(merged, outer)

@@ -71,7 +71,11 @@ def unicode_encode(
         codes = ragged.convert_to_tensor_or_ragged_tensor(input, dtypes.int32, name="input")
         if not codes.shape.ndims:
             raise ValueError("The rank of the input must be statically known, and at least 1.")
-        options: dict[str, Any] = {"output_encoding": output_encoding, "errors": errors, "replacement_char": replacement_char}
+        options: dict[str, Any] = {
+            "output_encoding": output_encoding,
+            "errors": errors,
+            "replacement_char": replacement_char,
+        }
         if ragged.is_ragged(codes):
             if codes.shape.ndims > 2:
                 return codes.with_values(unicode_encode(codes.values, **options))

@@ -116,7 +116,9 @@ def map_fn(
     fn_output_signature: Any = None,
 ) -> Any:
     kinds = dtype if fn_output_signature is None else fn_output_signature
-    if any(isinstance(x, ragged.RaggedTensor | ragged.RaggedTensorSpec) for x in nest.flatten([elems, kinds])):
+    if any(
+        isinstance(x, ragged.RaggedTensor | ragged.RaggedTensorSpec) for x in nest.flatten([elems, kinds])
+    ):
         return ragged.map_rows(fn, elems, kinds, back_prop)
     kinds = nest.map_structure(
         lambda kind: getattr(kind, "dtype", kind) if hasattr(kind, "_serialize") else kind, kinds

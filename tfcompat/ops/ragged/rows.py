@@ -38,7 +38,9 @@ def _range(k: Call, starts: Array, limits: Array, deltas: Array) -> list[Array]:
     if not deltas.all():
         k.fail("Requires delta != 0")
     is_integer = starts.dtype.kind == "i"
-    counts = -((starts.astype(np.int64) - limits) // deltas) if is_integer else np.ceil((limits - starts) / deltas)
+    counts = (
+        -((starts.astype(np.int64) - limits) // deltas) if is_integer else np.ceil((limits - starts) / deltas)
+    )
     counts = np.maximum(counts, 0)
     if not counts.sum(dtype=np.float64) <= np.iinfo(k.dtype(0)).max:
         k.fail(f"The ranges hold more values than {k.dtype(0)} can count")
