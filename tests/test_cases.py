@@ -41,7 +41,7 @@ def needed_keras(path, name):
         "3"
         if path.stem == "keras3"
         else "2"
-        if path.stem == "keras2" or name.startswith("case_keras_")
+        if path.stem.startswith("keras2") or name.startswith("case_keras_")
         else None
     )
 

@@ -89,6 +89,16 @@ class TypeSpec(abc.ABC):
     def _without_tensor_names(self) -> Any:
         return self._deserialize(_map_specs(lambda spec: spec._without_tensor_names(), self._serialize()))
 
+    def _with_tensor_ranks_only(self) -> Any:
+        from tfcompat.framework import nest
+
+        def relax(part: Any) -> Any:
+            if isinstance(part, TensorShape) and part.ndims is not None:
+                return TensorShape([None] * part.ndims)
+            return part._with_tensor_ranks_only() if isinstance(part, TypeSpec) else part
+
+        return self._deserialize(nest.map_structure(relax, self._serialize()))
+
     @property
     def _flat_tensor_specs(self) -> list[Any]:
         return _flatten(self._component_specs)

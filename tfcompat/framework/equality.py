@@ -49,7 +49,9 @@ def _comparison(op_type: str, if_different: bool) -> Callable[[Any, Any], Any]:
         try:
             return emit(op_type, x, y, incompatible_shape_error=False)
         except TypeError:
-            result = dispatch.dispatch(operator_dispatch.ne if if_different else operator_dispatch.eq, (x, y), {})
+            result = dispatch.dispatch(
+                operator_dispatch.ne if if_different else operator_dispatch.eq, (x, y), {}
+            )
             if result is not dispatch.OpDispatcher.NOT_SUPPORTED:
                 return result
             if isinstance(y, int | float | list | tuple) or hasattr(y, "dtype"):

@@ -121,6 +121,10 @@ class Operation:
         self.attrs[attr_name] = node_defs.from_attr_value(attr_value)
         self.graph.rewirings += 1
 
+    @property
+    def _control_outputs(self) -> list[Operation]:
+        return [op for op in self.graph.get_operations() if self in op.control_inputs]
+
     def _set_device(self, device: Any) -> None:
         self.device = devices.canonical_name(device)
 

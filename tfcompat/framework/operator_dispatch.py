@@ -78,7 +78,8 @@ def dispatching_operator(name: str, method: Callable[..., Any]) -> Callable[...,
         try:
             return method(*args)
         except TypeError:
-            if (result := dispatch(function, args[::-1] if is_reflected else args, {})) is OpDispatcher.NOT_SUPPORTED:
+            result = dispatch(function, args[::-1] if is_reflected else args, {})
+            if result is OpDispatcher.NOT_SUPPORTED:
                 raise
             return result
 

@@ -10,7 +10,9 @@ from typing import Any
 from tfcompat.namespaces import modules
 
 # Of a function's several paths, TensorFlow prefers these, then the first of these modules that has it.
-_PREFERRED = frozenset("einsum eye norm tensordot nn.log_softmax nn.softmax nn.softsign".split())
+_PREFERRED = frozenset("einsum eye tensordot nn.log_softmax nn.softmax nn.softsign".split())
+# Keras names its layers for these after TensorFlow 1's functions, which take the same keywords.
+_KNOWN_BY_OLD_NAME = frozenset("gather gather_nd norm pad shape size squeeze transpose".split())
 _MODULE_ORDER = ("math", "linalg", "debugging", "strings", "dtypes", "io", "")
 
 
@@ -21,6 +23,12 @@ def _our_name(function: Any, api: int) -> str | None:
         order = _MODULE_ORDER.index(module) if module in _MODULE_ORDER else len(_MODULE_ORDER)
         return path not in _PREFERRED, name != function.__name__, order
 
+    if (
+        api == 2
+        and function.__name__ in _KNOWN_BY_OLD_NAME
+        and function.__name__ in modules.public_names(function, 2)
+    ):
+        return f"compat.v1.{function.__name__}"
     paths = [path for path in modules.public_names(function, api) if not path.startswith(("_", "contrib"))]
     return min(paths, key=rank, default=None)
 

@@ -239,7 +239,9 @@ class Function(Trackable):
         return concrete
 
     def _trace(self, values: dict[str, Any], pattern: Any, shapes: list[specs.Shape]) -> ConcreteFunction:
-        function = conversion.converted(self._python_function) if self._autograph else self._python_function
+        function = (
+            conversion.converted(self._python_function, True) if self._autograph else self._python_function
+        )
         signature, may_create = self._signature, not self._trace_count
 
         def body(symbolic: dict[str, Any]) -> Any:

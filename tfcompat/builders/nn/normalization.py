@@ -6,6 +6,7 @@ from typing import Any
 
 from tfcompat.builders import linalg, math
 from tfcompat.builders.arguments import renamed
+from tfcompat.framework import context
 from tfcompat.framework.conversion import constant, convert_to_tensor
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope
@@ -56,10 +57,20 @@ def fused_batch_norm(
     data_format: str = "NHWC",
     is_training: bool = True,
     name: str | None = None,
+    exponential_avg_factor: float | None = 1.0,
 ) -> tuple[Any, Any, Any]:
-    """The result, the mean and the variance, which in training is the unbiased one."""
+    """The result, the mean and the variance, which in training is the unbiased one.
+
+    In training, the given moments move towards the batch's by `exponential_avg_factor`.
+    """
+    factor, running = exponential_avg_factor, (mean, variance)
+    averages = is_training and factor not in (None, 1.0)
+    if averages and (mean is None or variance is None):
+        raise ValueError("Both 'mean' and 'variance' must be given if exponential_avg_factor is not 1.")
     if is_training and (mean is not None or variance is not None):
-        raise ValueError("Both 'mean' and 'variance' must be None if is_training is True.")
+        if factor == 1.0 and not context.process.v2_behavior:
+            raise ValueError("Both 'mean' and 'variance' must be None if is_training is True.")
+        mean = variance = None
     x, scale = convert_to_tensor(x, name="input"), convert_to_tensor(scale, name="scale")
     offset = convert_to_tensor(offset, name="offset")
     mean, variance = (constant([]) if given is None else given for given in (mean, variance))
@@ -68,7 +79,13 @@ def fused_batch_norm(
         "data_format": data_format,
         "is_training": is_training,
     }
-    return tuple(raw.FusedBatchNormV3(x, scale, offset, mean, variance, name=name, **settings)[:3])
+    y, mean, variance = raw.FusedBatchNormV3(x, scale, offset, mean, variance, name=name, **settings)[:3]
+    if averages and factor is not None:
+        mean, variance = (
+            raw.StopGradient((1 - factor) * convert_to_tensor(old, new.dtype) + factor * new)
+            for old, new in zip(running, (mean, variance), strict=True)
+        )
+    return y, mean, variance
 
 
 def l2_normalize(

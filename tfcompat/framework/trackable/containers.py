@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import collections
 import copy
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tfcompat.framework import context
+from tfcompat.framework import context, nest
+from tfcompat.framework.tensor import is_tensor
 from tfcompat.framework.trackable.base import Trackable, TrackableReference
 
 
@@ -26,7 +28,16 @@ def wrap_or_unwrap(value: Any) -> Any:
         return value.value
     if type(value) in (dict, collections.OrderedDict):
         return DictWrapper(value)
+    if isinstance(value, tuple) and not isinstance(value, Trackable) and context.process.v2_behavior:
+        is_named = hasattr(value, "_fields")
+        if (is_named or type(value) is tuple) and any(map(_is_layer, nest.flatten(value))):
+            items, cls = [wrap_or_unwrap(item) for item in value], _tuple_of_layers(type(value))
+            return cls(*items) if is_named else cls(items)
     return ListWrapper(value) if type(value) is list else value
+
+
+def _is_layer(value: Any) -> bool:
+    return hasattr(type(value), "trainable_weights")
 
 
 def sticky_attribute_assignment(trackable: Trackable, name: str, value: Any) -> Any:
@@ -102,6 +113,27 @@ class TrackableDataStructure(Trackable):
     @property
     def _values(self) -> list[Any]:
         return [item for _, item in self._tracked()]
+
+    # Keras asks a container for these, as it would ask a layer.
+
+    def _gathered(self, attribute: str) -> list[Any]:
+        return [each for item in self._values for each in getattr(item, attribute, ())]
+
+    def _variables(self, trainable: bool) -> list[Any]:
+        return [item for item in self._values if is_tensor(item) and item.trainable == trainable]
+
+    @property
+    def trainable_weights(self) -> list[Any]:
+        return self._gathered("trainable_variables") + self._variables(True)
+
+    @property
+    def non_trainable_weights(self) -> list[Any]:
+        return self._gathered("non_trainable_variables") + self._variables(False)
+
+    trainable_variables, non_trainable_variables = trainable_weights, non_trainable_weights
+    weights = variables = property(lambda self: self.trainable_weights + self.non_trainable_weights)
+    updates = property(lambda self: self._gathered("updates"))
+    losses = property(lambda self: self._gathered("losses"))
 
     def __len__(self) -> int:
         return len(self._storage)
@@ -240,6 +272,15 @@ class DictWrapper(TrackableDataStructure):
             )
         return [TrackableReference(key, item) for key, item in tracked if isinstance(key, str)]
 
+    @property
+    def _values(self) -> list[Any]:
+        """In the order of the keys, which is the order of the weights in Keras's files."""
+        items = dict(self._tracked())
+        try:
+            return [items[key] for key in sorted(items)]
+        except TypeError:
+            return list(items.values())
+
     def __setitem__(self, key: Any, value: Any) -> None:
         self._storage[key] = value
         self._adopt([key])
@@ -273,3 +314,21 @@ class DictWrapper(TrackableDataStructure):
 
     def __repr__(self) -> str:
         return repr(self._storage)
+
+
+@functools.cache
+def _tuple_of_layers(cls: type) -> type:
+    """Keras finds the weights of layers in a tuple only if the tuple itself offers them."""
+
+    def initialize(self: Any, *args: Any, **kwargs: Any) -> None:
+        TupleView.__init__(self, tuple.__new__(cls, self))
+
+    def reduce(self: Any, protocol: Any) -> tuple[Any, ...]:
+        return wrap_or_unwrap, (self.original,)
+
+    members = {
+        "__init__": initialize,
+        "__reduce_ex__": reduce,
+        "_object_identifier": "trackable_tuple_wrapper",
+    }
+    return type(cls.__name__, (cls, TupleView), members)

@@ -19,6 +19,7 @@ export(
     to="io.gfile",
 )
 export("formats.file_objects", "GFile", to="io.gfile")
+export("formats.file_io", "join", to="io.gfile")
 export_all("formats.file_io", to="python.lib.io.file_io")
 export("formats.file_objects", "FileIO", to="python.lib.io.file_io")
 

@@ -31,6 +31,7 @@ class Function:
         with function_body(caller.replace(".", "_")) as body:
             if is_eager:
                 body.graph.seed = context.process.eager_seed
+                body.graph.seeds_given = 0  # type: ignore[attr-defined]  # Numbered as in a tf.function.
             flat = structure.get_flat_tensor_specs(input_spec)
             parameters = [body.add_parameter(spec.dtype, spec.shape.sizes) for spec in flat]
             element = structure.from_compatible_tensor_list(input_spec, parameters)

@@ -39,6 +39,9 @@ def _warning_decorator(
     def decorate(function: Any) -> Any:
         if not callable(function):
             raise ValueError(f"{function!r} is not a function; put @property above this decorator")
+        if isinstance(function, type):  # A class must stay a class.
+            function.__init__ = decorate(function.__init__)  # type: ignore[misc]
+            return function
         name = f"{getattr(function, '__qualname__', function)} (from {function.__module__})"
         warned: set[str] = set()
 

@@ -67,7 +67,9 @@ def control_status_ctx() -> bool | None:
     return _status.is_enabled
 
 
-def tf_convert(f: Any, ctx: bool | None, convert_by_default: bool = True, user_requested: bool = False) -> Any:
+def tf_convert(
+    f: Any, ctx: bool | None, convert_by_default: bool = True, user_requested: bool = False
+) -> Any:
     """`f` as the AutoGraph status `ctx` would run it. In eager mode, rewriting would change nothing."""
     is_on = convert_by_default if ctx is None else ctx
 
@@ -105,7 +107,14 @@ def _is_left_alone(function: types.FunctionType) -> bool:
     )
 
 
-def converted(target: Callable[..., Any]) -> Callable[..., Any]:
+def _is_keras_loop(function: types.FunctionType) -> bool:
+    """Keras 2 gives tf.function loops over tensors, to run several steps in each call."""
+    return (function.__module__ or "").startswith(
+        "keras.src.engine."
+    ) and "range" in function.__code__.co_names
+
+
+def converted(target: Callable[..., Any], is_outermost: bool = False) -> Callable[..., Any]:
     """`target` with its control flow rewritten, or `target` itself if that is needless or impossible."""
     if isinstance(target, functools.partial):
         return functools.partial(converted(target.func), *target.args, **target.keywords)
@@ -115,7 +124,7 @@ def converted(target: Callable[..., Any]) -> Callable[..., Any]:
     if not isinstance(target, types.FunctionType):
         call = None if isinstance(target, type) else inspect.getattr_static(type(target), "__call__", None)
         return converted(types.MethodType(call, target)) if isinstance(call, types.FunctionType) else target
-    if _is_left_alone(target):
+    if _is_left_alone(target) and not (is_outermost and _is_keras_loop(target)):
         return target
     from tfcompat.tracing.autograph import transpiler
 

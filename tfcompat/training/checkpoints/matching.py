@@ -154,6 +154,8 @@ class ObjectMatching:
                 )
                 if variable is None or not hasattr(optimizer, "_create_or_restore_slot_variable"):
                     continue
+                if not hasattr(optimizer, "get_slot"):  # Keras's newer optimizers explain the mismatch.
+                    optimizer._create_or_restore_slot_variable(slot_name=slot.slot_name, variable=variable)
                 found = object_graph.slot_of(optimizer, variable, slot.slot_name)
                 if found is None:
                     unmade_slots.append(

@@ -46,9 +46,7 @@ def walk(root: Any, children: Callable[[Any], Any] = lambda x: x._trackable_chil
         for name, child in children(node.trackable).items():
             node.children.append((name, number(child, prefix + _escaped(name))))
     variables = [(at, node) for at, node in enumerate(nodes) if isinstance(node.trackable, state.VariableV2)]
-    for owner in [
-        node for node in nodes if hasattr(type(node.trackable), "_create_or_restore_slot_variable")
-    ]:
+    for owner in [node for node in nodes if hasattr(type(node.trackable), "get_slot_names")]:
         for name in owner.trackable.get_slot_names():
             for at, node in variables:
                 if (slot := slot_of(owner.trackable, node.trackable, name)) is not None:

@@ -12,7 +12,6 @@ from tfcompat.training.checkpoints.matching import ObjectMatching, listing, save
 from tfcompat.training.checkpoints.restoring import GraphRestore
 from tfcompat.training.checkpoints.saver import Saver
 
-
 _session_providers: list[Callable[[], Any]] = []
 
 
