@@ -31,6 +31,7 @@ class Body:
         self.result_count = 0  # How many of a function's results are the user's; its gradient adds more.
         self.effects: list[Operation] = []  # Ops that run although no result needs them.
         self.captured: dict[Tensor, None] = {}
+        self.entered: set[Any] = set()  # What `count_crossing` has seen; a loop's two bodies share it.
         self.owner: Operation | None = None
         # A gradient's body stands beside the `forward` body, whose tensors it gets through `recall`.
         self.forward: Body | None = None
@@ -81,6 +82,7 @@ class Body:
         lineage = self.lineage()
         if home in lineage:
             self.captured[tensor] = None
+            self.count_crossing(tensor, home)
             return tensor
         for body in lineage:
             if body.forward is home:
@@ -89,6 +91,16 @@ class Body:
         value, live = self.adopt_export(tensor), self.adopt_export(home._pivot())
         (checked,) = self.add("BranchValue", [value, live], "BranchValue", T=value.dtype).outputs
         return checked
+
+    def count_crossing(self, key: Any, home: Body) -> None:
+        """TensorFlow adds an Enter or a Switch for each loop or branch that a tensor first passes into."""
+        for body in self.lineage():
+            if body is home or not body.is_control_flow:
+                return
+            if key not in body.entered:
+                body.entered.add(key)
+                self.graph._last_id += 1
+                self.graph.crossings += 1
 
     def differentiates(self, other: Body) -> bool:
         return any(body.forward is other for body in self.lineage())

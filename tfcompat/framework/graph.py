@@ -48,6 +48,7 @@ class Graph:
         self.known_values: dict[Tensor, Any] = {}
         self._lock = threading.RLock()
         self._last_id = 0
+        self.crossings = 0  # How many of the nodes counted stand for an Enter or a Switch.
         self._graph_key = f"grap-key-{next(_graph_keys)}/"
         self._nodes_by_name: dict[str, Operation] = {}
         self._names_in_use: dict[str, int] = {}

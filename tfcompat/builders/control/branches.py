@@ -9,7 +9,7 @@ from typing import Any
 
 from tfcompat.builders.arguments import renamed
 from tfcompat.builders.control import bodies
-from tfcompat.framework import context, dtypes, nest, static_values
+from tfcompat.framework import context, dtypes, nest, numbering, static_values
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.indexed_slices import IndexedSlices
@@ -27,7 +27,7 @@ def _as_value(item: Any, marker: Any) -> Any:
     """A branch that returns an op gives a tensor that waits for it."""
     if not isinstance(item, Operation):
         return item
-    with control_dependencies([item]):
+    with control_dependencies([item]), numbering.counted_as(1, with_crossings=False):
         return raw.Identity(marker)
 
 
@@ -62,6 +62,9 @@ def _branch(op_type: str, chooser: Tensor, functions: Sequence[Callable[[], Any]
                 raise ValueError("Each branch function must have a return value.")
             built.append(body)
             results.append(nest.map_structure(lambda x: _as_value(x, chooser), bodies.as_tensors(result)))
+            for tensor in bodies.flatten(results[-1]):
+                if tensor is not None:
+                    body.adopt(tensor)  # Now, so that it is counted before the next branch's random ops.
     results = _reconcile(built, results)
     for body, result in zip(built, results, strict=True):
         try:
@@ -76,7 +79,8 @@ def _branch(op_type: str, chooser: Tensor, functions: Sequence[Callable[[], Any]
             raise ValueError(f"Outputs of the branches must have the same type: {kinds[0]} and {kinds[1]}")
         body.results = [body.adopt(tensor) for tensor in flat if tensor is not None]
     # Each result gets an op of its own, so that waiting for one does not run the others.
-    outputs = iter(bodies.add_branches(op_type, [chooser], built).outputs)
+    with numbering.counted_as(0):
+        outputs = iter(bodies.add_branches(op_type, [chooser], built).outputs)
     flat = [
         None if x is None else raw.Identity(next(outputs), name="Merge") for x in bodies.flatten(results[0])
     ]
@@ -108,6 +112,8 @@ def cond(
         if pred.dtype.base_dtype is not dtypes.bool:
             raise TypeError(f"pred must have type bool, but has type {pred.dtype.name}")
         pred.shape.assert_has_rank(0)
+        numbering.cross(pred)
+        numbering.skip(4)  # The predicate's Switch, and three Identity nodes.
         return _branch("If", pred, functions, strict)
 
 

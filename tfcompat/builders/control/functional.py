@@ -7,7 +7,7 @@ from typing import Any
 
 from tfcompat.builders.control.loops import while_loop
 from tfcompat.builders.control.tensor_array import TensorArray
-from tfcompat.framework import nest, specs
+from tfcompat.framework import nest, numbering, specs
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope
@@ -38,6 +38,13 @@ class _Rows:
     def read(self, index: Any) -> Any:
         return nest.pack_sequence_as(self.structure, [array.read(index) for array in self._arrays])
 
+    def loop(self, body: Callable[..., Any], start: tuple[Any, ...], back_prop: bool) -> Any:
+        """Runs until the first variable reaches the length. TensorFlow's loop has a second counter."""
+        numbering.skip(9 if self.known_length is None else 11)
+        result = while_loop(lambda done, *_: done < self.length, body, start, back_prop=back_prop)
+        numbering.skip(2)
+        return result
+
     def stack(self, structure: Any, arrays: list[TensorArray]) -> Any:
         stacked = [array.stack() for array in arrays]
         for tensor in stacked:
@@ -65,12 +72,13 @@ def map_fn(
         rows = _Rows(fn, elems)
         structure = elems if dtype is None else dtype
         kinds = [tensor.dtype for tensor in rows.tensors] if dtype is None else nest.flatten(dtype)
-        _, arrays = while_loop(
-            lambda i, _: i < rows.length,
-            lambda i, arrays: (i + 1, _written(arrays, i, structure, fn(rows.read(i)))),
-            (0, [TensorArray(kind, rows.length, infer_shape=infer_shape) for kind in kinds]),
-            back_prop=back_prop,
-        )
+
+        def step(i: Any, arrays: list[TensorArray]) -> Any:
+            written = _written(arrays, i, structure, fn(rows.read(i)))
+            return i + 1, written
+
+        empty = [TensorArray(kind, rows.length, infer_shape=infer_shape) for kind in kinds]
+        _, arrays = rows.loop(step, (0, empty), back_prop)
         return rows.stack(structure, arrays)
 
 
@@ -109,7 +117,7 @@ def _accumulate(
         return done + 1, total, arrays and _written(arrays, index, first, total)
 
     start = (int(initializer is None), first, arrays)
-    _, total, arrays = while_loop(lambda done, *_: done < rows.length, step, start, back_prop=back_prop)
+    _, total, arrays = rows.loop(step, start, back_prop)
     return total if infer_shape is None else rows.stack(first, arrays)
 
 

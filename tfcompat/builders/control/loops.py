@@ -7,7 +7,7 @@ from typing import Any
 
 from tfcompat.builders.control import bodies
 from tfcompat.builders.control.tensor_array import TensorArray
-from tfcompat.framework import context, dtypes, nest, specs
+from tfcompat.framework import context, dtypes, nest, numbering, specs
 from tfcompat.framework.body import Body
 from tfcompat.framework.composite import CompositeTensor
 from tfcompat.framework.conversion import constant, convert
@@ -87,6 +87,8 @@ def _eager_loop(cond: Callable[..., Any], body: Callable[..., Any], variables: A
 
 
 def _enter(body: Body, start: list[Tensor], invariants: list[Shape]) -> list[Any]:
+    """Each parameter stands for two nodes: Enter and Merge, or Switch and Identity."""
+    numbering.skip(len(start))
     for tensor, shape in zip(start, invariants, strict=True):
         body.initial_values[body.add_parameter(tensor.dtype, shape, tensor.content)] = tensor
     return body.parameters
@@ -105,6 +107,8 @@ def _graph_loop(
     if any(tensor is None for tensor in start):
         raise ValueError("None values not supported as loop variables.")
     size = len(start)
+    for tensor in start:
+        numbering.cross(tensor)
     if limit is not None:
         start, invariants = [*start, constant(0, limit.dtype, name="iteration_counter")], [*invariants, ()]
 
@@ -118,16 +122,18 @@ def _graph_loop(
             test.adopt(goes_on if limit is None else raw.LogicalAnd(parameters[size] < limit, goes_on))
         ]
     with bodies.new_body("loop") as step:
-        parameters = _enter(step, start, invariants)
+        parameters, step.entered = _enter(step, start, invariants), test.entered
         # The body gets copies, so that its `set_shape` cannot tighten what the loop promises.
-        inputs = bodies.pack(variables, [raw.Identity(parameter) for parameter in parameters[:size]])
+        with numbering.counted_as(1):  # LoopCond
+            inputs = bodies.pack(variables, [raw.Identity(parameter) for parameter in parameters[:size]])
+        counters = [counter + 1 for counter in parameters[size:]]
         result = _next_variables(variables, body(*inputs))
         plain = [
             convert(new, preferred_dtype=old.dtype) if isinstance(old, Tensor) else new
             for old, new in zip(nest.flatten(variables), nest.flatten(result), strict=True)
         ]
         result = nest.pack_sequence_as(result, plain)
-        flat = bodies.flatten(result) + [counter + 1 for counter in parameters[size:]]
+        flat = bodies.flatten(result) + counters
         step.results = [step.adopt(tensor) for tensor in flat]
     for first, parameter, last in zip(start, parameters, flat, strict=True):
         _check_result(first, parameter, last)
@@ -136,9 +142,10 @@ def _graph_loop(
                 f"Input tensor '{first.name}' enters the loop with shape {parameter.shape}, but has shape"
                 f" {last.shape} after one iteration. To allow the shape to vary, give `shape_invariants`."
             )
-    outputs = bodies.add_loop(start, test, step).outputs[:size]
     leave = raw.Identity if back_prop else raw.StopGradient
-    return bodies.pack(result, [leave(tensor, name="Exit") for tensor in outputs])
+    with numbering.counted_as(2 * len(start)):  # NextIteration and Exit
+        outputs = bodies.add_loop(start, test, step).outputs[:size]
+        return bodies.pack(result, [leave(tensor, name="Exit") for tensor in outputs])
 
 
 def while_loop(

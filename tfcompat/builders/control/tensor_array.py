@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes, specs
+from tfcompat.framework import dtypes, numbering, specs
 from tfcompat.framework.conversion import constant, convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope
@@ -51,7 +51,7 @@ class TensorArray:
                     self._length = int(known)
         if flow.dtype is not dtypes.variant:
             raise TypeError(f"flow must be the flow of a TensorArray, but is {flow!r}")
-        self.flow = flow
+        self.flow = self._first_flow = flow
 
     @property
     def handle(self) -> Any:
@@ -69,7 +69,14 @@ class TensorArray:
 
     def _shape_tensor(self) -> Any:
         sizes = self._sizes[0]
-        return constant(np.array(-1 if sizes is None else [-1 if n is None else n for n in sizes], np.int32))
+        with numbering.counted_as(0):
+            return constant(
+                np.array(-1 if sizes is None else [-1 if n is None else n for n in sizes], np.int32)
+            )
+
+    def _count_handle(self) -> None:
+        """TensorFlow's ops take a handle beside the flow, which enters a body like any other tensor."""
+        numbering.cross(self._first_flow, key=("handle", id(self._first_flow)))
 
     def _item(self, value: Any, stacked: bool = False) -> Any:
         """Converts what is written, and learns the items' shape from it."""
@@ -96,12 +103,14 @@ class TensorArray:
         return raw.TensorListLength(self.flow, name=name or "TensorArraySizeV3")
 
     def read(self, index: Any, name: str | None = None) -> Any:
+        self._count_handle()
         with name_scope(name, "TensorArrayReadV3", [self.flow, index]) as scope:
             return raw.TensorListGetItem(
                 self.flow, index, self._shape_tensor(), element_dtype=self.dtype, name=scope
             )
 
     def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
+        self._count_handle()
         with name_scope(name, "TensorArrayWrite", [self.flow, index, value]):
             item, grows = self._item(value), self.dynamic_size
             return self.with_flow(
@@ -109,6 +118,8 @@ class TensorArray:
             )
 
     def stack(self, name: str | None = None) -> Any:
+        self._count_handle()
+        numbering.skip(4)  # TensorFlow gathers a range up to the size.
         with name_scope(name, "TensorArrayStack", [self.flow]):
             shape = self._shape_tensor()
             return raw.TensorListStack(
@@ -120,12 +131,14 @@ class TensorArray:
             )
 
     def gather(self, indices: Any, name: str | None = None) -> Any:
+        self._count_handle()
         with name_scope(name, "TensorArrayGatherV3", [self.flow, indices]) as scope:
             return raw.TensorListGather(
                 self.flow, indices, self._shape_tensor(), element_dtype=self.dtype, name=scope
             )
 
     def concat(self, name: str | None = None) -> Any:
+        self._count_handle()
         with name_scope(name, "TensorArrayConcatV3", [self.flow]) as scope:
             shape, unset = self._shape_tensor(), np.zeros(0, np.int64)
             return raw.TensorListConcatV2(self.flow, shape, unset, element_dtype=self.dtype, name=scope)[0]
@@ -136,6 +149,7 @@ class TensorArray:
             return self.scatter(raw.Range(0, raw.Shape(value)[0], 1), value)
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
+        self._count_handle()
         with name_scope(name, "TensorArrayScatter", [self.flow, indices, value]):
             rows, grows = self._item(value, stacked=True), self.dynamic_size
             return self.with_flow(
@@ -145,6 +159,7 @@ class TensorArray:
             )
 
     def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
+        self._count_handle()
         with name_scope(name, "TensorArraySplit", [self.flow, value, lengths]):
             value = convert(value, self.dtype, "value")
             lengths = convert(lengths, name="lengths")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfcompat.builders import array, math, nn, state
-from tfcompat.framework import dtypes, scopes
+from tfcompat.framework import dtypes, numbering, scopes
 from tfcompat.framework.conversion import constant, convert_to_tensor
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.models.layers import utils
@@ -263,6 +263,8 @@ class BatchNormalization(Layer):
                 r, d, new_mean, new_variance = self._renormalize(new_mean, new_variance, training)
                 scale, offset = _after((aligned(r), aligned(d)), scale, offset)
             self._add_moving_updates(new_mean, new_variance, self.momentum, training)
+            if utils.constant_value(training) is None:
+                numbering.skip(24)  # TensorFlow has four conds where we have selects.
         mean, variance, offset, scale = (
             x if x is None else math.cast(x, inputs.dtype.base_dtype) for x in (mean, variance, offset, scale)
         )

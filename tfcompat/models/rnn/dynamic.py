@@ -6,7 +6,7 @@ from typing import Any
 
 from tfcompat.builders import array, checks, control, math
 from tfcompat.builders import state as variables
-from tfcompat.framework import dtypes, nest, scopes
+from tfcompat.framework import dtypes, nest, numbering, scopes
 from tfcompat.framework.conversion import constant, convert_to_tensor
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.models.rnn import steps
@@ -37,6 +37,7 @@ def _known_sizes(sequences: list[Any]) -> list[Any]:
 
 def _checked_lengths(lengths: Any, batch_size: Any) -> Any:
     lengths = math.cast(lengths, dtypes.int32)
+    numbering.skip(1)  # An Identity.
     if lengths.shape.rank not in (None, 1):
         raise ValueError(
             f"sequence_length must be a vector of length batch_size, but saw shape: {lengths.shape}"
@@ -45,6 +46,12 @@ def _checked_lengths(lengths: Any, batch_size: Any) -> Any:
     message = ["Expected shape for Tensor sequence_length is ", wanted, " but saw shape: ", found]
     with scopes.control_dependencies([checks.Assert(math.reduce_all(math.equal(found, wanted)), message)]):
         return array.identity(lengths, name="CheckSeqLen")
+
+
+def _nodes_before_loop(inputs: int, outputs: int, batch_size: int | None, lengths: Any) -> int:
+    """How many nodes TensorFlow makes for sizes, zero outputs, TensorArrays and the loop's bound."""
+    sizes, zeros = (10, 7) if batch_size is None else (5, 6)
+    return sizes + (zeros + 1) * outputs + 10 * inputs + 3 + (0 if lengths is None else 4)
 
 
 def _dynamic_rnn_loop(
@@ -59,27 +66,34 @@ def _dynamic_rnn_loop(
     """Takes and returns time-major tensors."""
     sequences, state = nest.flatten(inputs), steps.as_tensors(initial_state)
     known_steps, known_batch = _known_sizes(sequences)
-    count = array.shape(sequences[0])[0] if known_steps is None else known_steps
-    sources, dtype = [as_array(x) for x in sequences], steps._infer_state_dtype(dtype, state)
-    sinks = [
-        control.TensorArray(
-            dtype, count, element_shape=TensorShape([known_batch]).concatenate(steps.static_shape(size))
-        )
-        for size in nest.flatten(cell.output_size)
-    ]
-    # One step always runs: it shows the outputs' shape, and the steps that never run read as zeros.
-    longest = None if sequence_length is None else math.maximum(math.reduce_max(sequence_length), 1)
+    outputs = len(nest.flatten(cell.output_size))
+    with numbering.counted_as(_nodes_before_loop(len(sequences), outputs, known_batch, sequence_length)):
+        count = array.shape(sequences[0])[0] if known_steps is None else known_steps
+        sources, dtype = [as_array(x) for x in sequences], steps._infer_state_dtype(dtype, state)
+        sinks = [
+            control.TensorArray(
+                dtype, count, element_shape=TensorShape([known_batch]).concatenate(steps.static_shape(size))
+            )
+            for size in nest.flatten(cell.output_size)
+        ]
+        # One step always runs: it shows the outputs' shape, and the steps that never run read as zeros.
+        longest = None if sequence_length is None else math.maximum(math.reduce_max(sequence_length), 1)
     step = steps.stepper(cell)
 
     def goes_on(spare: Any, time: Any, *_: Any) -> Any:
         # The bound that follows from shapes stands alone, so that the loop and its gradient compile.
-        return time < count if longest is None else math.logical_and(time < count, time < longest)
+        with numbering.counted_as(5, with_crossings=False):
+            return time < count if longest is None else math.logical_and(time < count, time < longest)
 
     def advance(spare: Any, time: Any, sinks: Any, state: Any) -> Any:
-        output, following = step(nest.pack_sequence_as(inputs, [x.read(time) for x in sources]), state)
+        numbering.skip(2)  # TensorFlow steps the spare variable.
+        current = nest.pack_sequence_as(inputs, [x.read(time) for x in sources])
+        ended = None if sequence_length is None else time >= sequence_length
+        output, following = step(current, state)
         if sequence_length is not None:
-            ended = time >= sequence_length
-            output, following = steps.zero_ended(ended, output), steps.hold_ended(ended, state, following)
+            with numbering.counted_as(2 * outputs):
+                output = steps.zero_ended(ended, output)
+            following = steps.hold_ended(ended, state, following)
         written = [sink.write(time, x) for sink, x in zip(sinks, nest.flatten(output), strict=True)]
         return spare, time + 1, written, following
 
@@ -93,6 +107,8 @@ def _dynamic_rnn_loop(
         True,
         swap_memory,
     )
+    # For each output, TensorFlow makes constants of the known parts of its shape.
+    numbering.skip(outputs * (1 if None in (known_steps, known_batch) else 2))
     return nest.pack_sequence_as(cell.output_size, [sink.stack() for sink in sinks]), state
 
 

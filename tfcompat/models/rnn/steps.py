@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfcompat.builders import array, control, math
-from tfcompat.framework import nest
+from tfcompat.framework import nest, numbering
 from tfcompat.framework.conversion import convert_to_tensor
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.tensor import Tensor
@@ -18,7 +18,10 @@ def _transpose_batch_time(x: Any) -> Any:
     rank = x.shape.rank
     if rank is None:
         return array.transpose(x, array.concat([[1, 0], math.range(2, array.rank(x))], 0))
-    return x if rank < 2 else array.transpose(x, [1, 0, *range(2, rank)])
+    if rank < 2:
+        return x
+    with numbering.counted_as(8):  # TensorFlow computes the order as above.
+        return array.transpose(x, [1, 0, *range(2, rank)])
 
 
 def _best_effort_input_batch_size(flat_input: Any) -> Any:
