@@ -125,7 +125,7 @@ class Classification(Head):
             found["logistic"] = math.sigmoid(logits, name="logistic")
             scores = array.concat([array.zeros_like(logits), logits], 1, name="two_class_logits")
         ids, every = array.expand_dims(math.argmax(scores, 1), 1), math.range(self._count)
-        names = constant(self._vocabulary) if self._vocabulary else strings.as_string(every)
+        names: Any = constant(self._vocabulary) if self._vocabulary else strings.as_string(every)
         copies = [array.shape(logits)[0], 1]
         return found | {
             "probabilities": nn.softmax(scores, name="probabilities"),

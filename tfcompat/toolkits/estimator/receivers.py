@@ -12,7 +12,7 @@ from tfcompat.framework.sparse_tensor import SparseTensor
 from tfcompat.framework.tensor import Tensor
 from tfcompat.pipelines import parsing
 
-_FIELDS = "features receiver_tensors receiver_tensors_alternatives"
+_Receiver = collections.namedtuple("_Receiver", "features receiver_tensors receiver_tensors_alternatives")
 
 
 def _named(tensors: Any, default_name: str, what: str) -> dict[Any, Any]:
@@ -35,13 +35,13 @@ def _inputs(tensors: Any, alternatives: Any) -> tuple[Any, Any]:
     return _named(tensors, "input", "receiver_tensor"), alternatives
 
 
-class ServingInputReceiver(collections.namedtuple("ServingInputReceiver", _FIELDS)):  # type: ignore[misc]
+class ServingInputReceiver(_Receiver):
     def __new__(cls, features: Any, receiver_tensors: Any, receiver_tensors_alternatives: Any = None) -> Self:
         features = _named(features, "feature", "feature")
         return super().__new__(cls, features, *_inputs(receiver_tensors, receiver_tensors_alternatives))
 
 
-class TensorServingInputReceiver(collections.namedtuple("TensorServingInputReceiver", _FIELDS)):  # type: ignore[misc]
+class TensorServingInputReceiver(_Receiver):
     """For a model function whose `features` is one tensor."""
 
     def __new__(cls, features: Any, receiver_tensors: Any, receiver_tensors_alternatives: Any = None) -> Self:

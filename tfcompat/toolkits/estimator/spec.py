@@ -42,7 +42,8 @@ def checked_hooks(hooks: Any) -> tuple[Any, ...]:
 
 
 def _check_element(value: Any, what: str, *other_kinds: type) -> None:
-    if not isinstance(value, (TensorLike, state.VariableV2, *other_kinds)):
+    kinds: Any = TensorLike, state.VariableV2, *other_kinds
+    if not isinstance(value, kinds):
         raise TypeError(
             f"{what} must be {'Operation or ' * (Operation in other_kinds)}Tensor, given: {value!r}"
         )

@@ -214,7 +214,7 @@ class CrossedColumn(CategoricalColumn, namedtuple("CrossedColumn", "keys hash_bu
 
     @property
     def parse_example_spec(self) -> dict[str, Any]:
-        spec = {}
+        spec: dict[str, Any] = {}
         for key in self.keys:
             spec.update(
                 {key: VarLenFeature(dtypes.string)} if isinstance(key, str) else key.parse_example_spec
