@@ -84,7 +84,7 @@ def test_a_step_of_fit_is_one_compiled_call():
         def steady_steps(inputs, *hidden):
             model = tf.keras.Sequential([tf.keras.Input(inputs.shape[1:]), *hidden, layers.Dense(2, "softmax")])
             model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
-            watch = tf.keras.callbacks.LambdaCallback(on_train_batch_begin=lambda *_: calls.append([]))
+            watch = tf.keras.callbacks.LambdaCallback(on_train_batch_begin=lambda *_, **__: calls.append([]))
             calls.append([])
             model.fit(inputs, np.arange(8) % 2, batch_size=4, epochs=2, verbose=0, callbacks=[watch])
             # The one call writes each weight and its two moments, so no update is left to the host.
