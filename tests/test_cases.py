@@ -39,7 +39,7 @@ def needed_keras(path, name):
     """The major version of Keras that a case runs on, if any."""
     return (
         "3"
-        if path.stem == "keras3"
+        if path.stem.startswith("keras3")
         else "2"
         if path.stem.startswith("keras2") or name.startswith("case_keras_")
         else None

@@ -7,6 +7,7 @@ from tfcompat.namespaces import modules
 # Each class is published in its module, so that pickle finds it there.
 _HOMES = {
     "DatasetV2": "python.data.ops.dataset_ops",
+    "RaggedTensor": "python.ops.ragged.ragged_tensor",
     "SparseTensor": "python.framework.sparse_tensor",
     "Tensor": "python.framework.ops",
 }

@@ -7,9 +7,12 @@ from typing import Any
 
 from tfcompat.framework import nest as general
 from tfcompat.framework.sparse_tensor import SparseTensorValue
+from tfcompat.framework.tensor_spec import TensorSpec
 
 
 def is_sequence(o: Any) -> bool:
+    if type(o) is tuple or type(o) is TensorSpec:  # Asked for each batch, and abstract classes answer slowly.
+        return type(o) is tuple
     return isinstance(o, Mapping | Sequence) and not isinstance(o, list | str | bytes | SparseTensorValue)
 
 

@@ -81,7 +81,11 @@ def legacy(element_spec: Any, what: str) -> Any:
 
 
 def get_flat_tensor_specs(element_spec: Any) -> list[Any]:
-    return [part for spec in nest.flatten(element_spec) for part in spec._flat_tensor_specs]
+    return [
+        part
+        for spec in nest.flatten(element_spec)
+        for part in ([spec] if type(spec) is TensorSpec else spec._flat_tensor_specs)
+    ]
 
 
 def get_flat_tensor_shapes(element_spec: Any) -> list[Any]:
@@ -93,19 +97,19 @@ def get_flat_tensor_types(element_spec: Any) -> list[Any]:
 
 
 def attrs(element_spec: Any) -> dict[str, list[Any]]:
-    return {
-        "output_types": get_flat_tensor_types(element_spec),
-        "output_shapes": get_flat_tensor_shapes(element_spec),
-    }
+    flat = get_flat_tensor_specs(element_spec)
+    return {"output_types": [spec.dtype for spec in flat], "output_shapes": [spec.shape for spec in flat]}
 
 
 def _from_tensors(element_spec: Any, tensors: Sequence[Any], method: str) -> Any:
     if (count := len(get_flat_tensor_specs(element_spec))) != len(tensors):
         raise ValueError(f"Expected {count} tensors but got {len(tensors)}.")
     rest = iter(tensors)
-    return nest.map_structure(
-        lambda spec: getattr(spec, method)([next(rest) for _ in spec._flat_tensor_specs]), element_spec
-    )
+    values = [
+        getattr(spec, method)([next(rest) for _ in get_flat_tensor_specs(spec)])
+        for spec in nest.flatten(element_spec)
+    ]
+    return nest._rebuild(element_spec, iter(values))
 
 
 def from_compatible_tensor_list(element_spec: Any, tensor_list: Sequence[Any]) -> Any:
