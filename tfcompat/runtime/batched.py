@@ -209,6 +209,6 @@ class BatchedFunction:
 def _on_the_cpu() -> contextlib.AbstractContextManager[Any]:
     """The accelerator is left to the model."""
     try:
-        return jax.default_device(jax.devices("cpu")[0])
+        return jax.default_device(jax.local_devices(backend="cpu")[0])
     except RuntimeError:
         return contextlib.nullcontext()

@@ -12,10 +12,12 @@ from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
 from tfcompat.ops.control.values import ABSENT
 from tfcompat.runtime.demands import Demands, host_steps, is_discrete
+from tfcompat.runtime.executables import every_step
 from tfcompat.runtime.host import HostCall
 from tfcompat.runtime.lowering import Trace
 from tfcompat.runtime.programs import Program
 from tfcompat.runtime.pruning import PlanBodies, prune
+from tfcompat.runtime.spmd.meshes import places_of
 
 
 class Inner:
@@ -40,6 +42,9 @@ class Inner:
         self.folded, self.static = demands.folded, [t for t in known if t in demands.demanded]
         reasons = [f"its body holds {step.op.type} '{step.op.name}', and {why}" for step, why in host.items()]
         reasons += sorted(f"a shape in its body depends on the value of '{t.name}'" for t in demands.keyed)
+        updated = [step.op for step in every_step(self.steps) if step.priority]
+        if self.body.is_control_flow and len(places_of(updated)) > 1:
+            reasons.append("its body updates variables on several devices")  # So the body gets a mesh.
         self.host_reason = reasons[0] if reasons else None
 
     @functools.cached_property

@@ -32,6 +32,8 @@ def every_step(steps: Sequence[Step]) -> Iterator[Step]:
 class Executable:
     """Building one traces it. `layouts` and `leaves` are the split `inputs`; `kinds` describe the cells."""
 
+    trace_class: type[Trace] = Trace
+
     def __init__(
         self,
         steps: Sequence[Step],
@@ -51,7 +53,7 @@ class Executable:
         def function(*arguments: Array) -> list[Array]:
             rest = iter(arguments)
             before = dict.fromkeys(keys) | {key: next(rest) for key in filled}
-            trace = Trace(before)
+            trace = self.trace_class(before)
             values = constants | {key: join(layout, rest) for key, layout in inputs.items()}
             trace.run_steps(steps, folded, values)
             state = {key: trace.cells[key] for key in trace.written if trace.cells[key] is not before[key]}
@@ -72,6 +74,7 @@ class Executable:
         with tracing_scope():
             self.arguments = [Leaf(*kinds[key]) for key in filled] + [Leaf(x.shape, x.dtype) for x in leaves]
             self._replay, traced = stage(function, *self.arguments)
+        self.traced = traced
         position = {key: index for index, key in enumerate(keys)}
         self.writes = [(position[key], kind) for key, kind in written.items() if kind is not None]
         self.emptied = [position[key] for key, kind in written.items() if kind is None]

@@ -18,6 +18,8 @@ from tfcompat.runtime import policy, staging, xla
 from tfcompat.runtime.demands import Demands
 from tfcompat.runtime.executables import Executable, every_step
 from tfcompat.runtime.host import HostCall, interpret, last_uses
+from tfcompat.runtime.spmd.executables import MeshExecutable
+from tfcompat.runtime.spmd.meshes import places_of
 from tfcompat.runtime.steps import Step
 from tfcompat.runtime.store import HOST_ONLY, Cell, Run
 
@@ -137,7 +139,7 @@ class CompiledSegment(Segment):
             with run.store.lock:
                 key = (*signature, *[cell.kind for cell in cells])
                 entry = self.cache.get(key)
-                if type(entry) is Executable:
+                if isinstance(entry, Executable):
                     results = entry.start(cells, leaves + self._uploaded)
                     break
             if isinstance(entry, Program):
@@ -223,9 +225,12 @@ class CompiledSegment(Segment):
         leaves: list[Array] = []
         inputs = {tensor: split(values[tensor], leaves, is_keyed) for tensor, is_keyed in self._inputs}
         inputs |= {tensor: split(value, leaves) for tensor, value in self._large.items()}
-        executable = Executable(
+        places = places_of(step.op for step in every_step(self.steps))
+        executable = (MeshExecutable if places else Executable)(
             self.steps, self._folded, self._constants, inputs, leaves, self.outputs, kinds
         )
+        if isinstance(executable, MeshExecutable):
+            executable.spread(places, kinds)
         executable.compile()
         with jax.enable_x64(True):
             self._uploaded = self._uploaded or [jax.device_put(value) for value in self._large.values()]

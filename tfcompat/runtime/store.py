@@ -16,6 +16,19 @@ from tfcompat.ops.backend import jax
 HOST_ONLY = "host"
 
 
+class Shard:
+    """A value in an array that spans a mesh: its row `lane`, or for None all of it."""
+
+    __slots__ = ("array", "lane", "mesh")
+
+    def __init__(self, array: Any, lane: int | None, mesh: Any) -> None:
+        self.array, self.lane, self.mesh = array, lane, mesh
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        whole = np.array(self.array.addressable_data(self.lane or 0), dtype)
+        return whole if self.lane is None else whole[0, ...]
+
+
 class Cell:
     """Holds a NumPy array or other object in `value`, or a device array in `buffer`, or nothing.
 
@@ -30,7 +43,9 @@ class Cell:
         self.kind: Any = None  # What a compiled function has to know: (shape, dtype), HOST_ONLY or None.
 
     def get(self) -> Any:
-        return self.value if self.buffer is None else np.asarray(self.buffer)
+        if self.buffer is not None:
+            return np.asarray(self.buffer)
+        return np.asarray(self.value) if type(self.value) is Shard else self.value
 
     def set(self, value: Any) -> None:
         if isinstance(value, np.generic):
@@ -41,7 +56,7 @@ class Cell:
 
     def upload(self) -> Any:
         with jax.enable_x64(True):
-            self.buffer = jax.device_put(self.value)
+            self.buffer = jax.device_put(self.get())
         self.value = None
         return self.buffer
 
