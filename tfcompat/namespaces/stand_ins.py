@@ -35,7 +35,6 @@ _BY_MODULE = {
     "python.distribute.input_ops": "auto_shard_dataset",
     "python.ops.ragged.ragged_map_ops": "map_fn",
     "python.ops.ragged.ragged_util": "assert_splits_match",
-    "python.saved_model.save": "save_and_return_nodes",
     "python.trackable.base": "CheckpointInitialValue",
 }
 NAMES = frozenset(

@@ -32,6 +32,7 @@ class TrackableReference(NamedTuple):
 class Trackable:
     """Its state is made on first use, since subclasses seldom call a base constructor."""
 
+    _object_identifier = "_generic_user_object"  # Names the kind of object in a SavedModel.
     _self_setattr_tracking = True
     _self_update_uid = -1  # The latest restore to reach this object. An earlier one then leaves it alone.
     _self_name_restores: tuple[Any, ...] = ()  # Restores by name, which apply to each later dependency too.
@@ -50,6 +51,8 @@ class Trackable:
     @property
     def _unconditional_dependency_names(self) -> dict[str, Any]:
         return vars(self).setdefault("_self_dependencies", {})
+
+    _self_unconditional_dependency_names = _unconditional_dependency_names
 
     @property
     def _deferred_dependencies(self) -> dict[Any, list[Any]]:

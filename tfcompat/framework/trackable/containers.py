@@ -43,10 +43,10 @@ def _is_layer(value: Any) -> bool:
 def sticky_attribute_assignment(trackable: Trackable, name: str, value: Any) -> Any:
     """Tracks `value` if it can be tracked, and returns what to store."""
     stored = wrap_or_unwrap(value)
-    if type(value) is not NoDependency and isinstance(stored, Trackable):
+    if _is_tracked_tuple(value):
+        trackable._track_trackable(TupleView(stored), name, overwrite=True)
+    elif type(value) is not NoDependency and isinstance(stored, Trackable):
         trackable._track_trackable(stored, name, overwrite=True)
-    elif _is_tracked_tuple(value):
-        trackable._track_trackable(TupleView(value), name, overwrite=True)
     return stored
 
 
@@ -326,9 +326,4 @@ def _tuple_of_layers(cls: type) -> type:
     def reduce(self: Any, protocol: Any) -> tuple[Any, ...]:
         return wrap_or_unwrap, (self.original,)
 
-    members = {
-        "__init__": initialize,
-        "__reduce_ex__": reduce,
-        "_object_identifier": "trackable_tuple_wrapper",
-    }
-    return type(cls.__name__, (cls, TupleView), members)
+    return type(cls.__name__, (cls, TupleView), {"__init__": initialize, "__reduce_ex__": reduce})

@@ -23,6 +23,9 @@ class AutoTrackable(Trackable):
         delete_tracking(self, name)
         super().__delattr__(name)
 
+    def _delete_tracking(self, name: str) -> None:
+        delete_tracking(self, name)
+
     def _no_dependency(self, value: Any) -> Any:
         return NoDependency(value)
 

@@ -44,6 +44,15 @@ def register_revived_type(identifier: str, predicate: Callable[[Any], bool], ver
     callbacks.setdefault("revived_types", {})[identifier] = predicate, versions
 
 
+def registered_identifiers() -> list[str]:
+    return list(callbacks.get("revived_types", ()))
+
+
+def get_setter(proto: Any) -> Callable[..., Any] | None:
+    _, versions = callbacks.get("revived_types", {}).get(proto.identifier, (None, ()))
+    return max(versions, key=lambda each: each.version).setter if versions else None
+
+
 class _Cell:
     def __init__(self) -> None:
         self._value = False

@@ -18,20 +18,9 @@ class ObjectGraphView:
 
     def breadth_first_traversal(self) -> tuple[list[Any], Any]:
         """The objects, and for each the references that lead to it from the root."""
-        objects, paths = [self.root], _ByIdentity({id(self.root): ()})
-        for parent in objects:
-            for reference in self.list_children(parent):
-                if id(reference.ref) not in paths:
-                    objects.append(reference.ref)
-                    paths[id(reference.ref)] = (*paths[parent], reference)
-        return objects, paths
-
-
-class _ByIdentity(dict[int, Any]):
-    """Variables cannot be hashed, so they are looked up by their ids."""
-
-    def __getitem__(self, key: Any) -> Any:
-        return super().__getitem__(id(key))
+        nodes = object_graph.walk(self.root)
+        paths = object_graph.Paths(nodes)
+        return [node.trackable for node in nodes if node.trackable in paths], paths
 
 
 class CheckpointInitialValueCallable:

@@ -6,6 +6,7 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable
+from inspect import Parameter, Signature, ismethod
 from typing import Any
 
 
@@ -29,6 +30,24 @@ class TFDecorator:
         return self.decorated_target(*args, **kwargs)
 
 
+def _signature_of(spec: Any, is_bound: bool) -> Signature:
+    names, varargs, varkw, defaults, only_names, only_defaults = (*spec, None, None)[:6]
+    values = dict(zip(reversed(names), reversed(defaults or ()))) | (only_defaults or {})
+    groups = {
+        Parameter.POSITIONAL_OR_KEYWORD: names[1:] if is_bound and names[:1] == ["self"] else names,
+        Parameter.VAR_POSITIONAL: [varargs] if varargs else [],
+        Parameter.KEYWORD_ONLY: only_names or [],
+        Parameter.VAR_KEYWORD: [varkw] if varkw else [],
+    }
+    return Signature(
+        [
+            Parameter(name, kind, default=values.get(name, Parameter.empty))
+            for kind, group in groups.items()
+            for name in group
+        ]
+    )
+
+
 def make_decorator(
     target: Any,
     decorator_func: Any,
@@ -42,6 +61,8 @@ def make_decorator(
     own = dict(vars(decorator_func))
     functools.update_wrapper(decorator_func, target, updated=() if isinstance(target, type) else ["__dict__"])
     vars(decorator_func).update(own, _tf_decorator=record, __wrapped__=target)
+    if decorator_argspec is not None:
+        decorator_func.__signature__ = _signature_of(decorator_argspec, ismethod(unwrap(target)[1]))
     decorator_func.__doc__ = record.__doc__
     return decorator_func
 

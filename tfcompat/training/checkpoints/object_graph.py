@@ -11,7 +11,7 @@ from tfcompat.formats.checkpoints.opening import open_checkpoint
 from tfcompat.formats.checkpoints.reader import Reader
 from tfcompat.framework import dtypes, protos
 from tfcompat.framework.shapes import TensorShape
-from tfcompat.framework.trackable.base import OBJECT_GRAPH_PROTO_KEY, Trackable
+from tfcompat.framework.trackable.base import OBJECT_GRAPH_PROTO_KEY, Trackable, TrackableReference
 from tfcompat.framework.trackable.saveable import SaveableObject
 from tfcompat.training.checkpoints import saveables
 
@@ -53,6 +53,23 @@ def walk(root: Any, children: Callable[[Any], Any] = lambda x: x._trackable_chil
                     path = f"{node.path}/.OPTIMIZER_SLOT/{owner.path}/{_escaped(name)}"
                     owner.slots.append((at, name, number(slot, path)))
     return nodes
+
+
+class Paths:
+    """For each object of a walk, the references that lead to it. Variables cannot be hashed, so ids are."""
+
+    def __init__(self, nodes: list[Node]) -> None:
+        self._paths: dict[int, tuple[TrackableReference, ...]] = {id(nodes[0].trackable): ()}
+        for node in nodes:
+            for name, at in node.children if id(node.trackable) in self._paths else ():
+                child = nodes[at].trackable
+                self._paths.setdefault(id(child), (*self[node.trackable], TrackableReference(name, child)))
+
+    def __getitem__(self, trackable: Any) -> tuple[TrackableReference, ...]:
+        return self._paths[id(trackable)]
+
+    def __contains__(self, trackable: Any) -> bool:
+        return id(trackable) in self._paths
 
 
 def slot_of(optimizer: Any, variable: Any, name: str) -> Any:

@@ -81,7 +81,7 @@ def _give_own_names(graph_def: Any) -> None:
 class _Loader:
     """Restored functions hold this, and so keep alive all that they use."""
 
-    def __init__(self, export_dir: str, meta: Any, options: LoadOptions) -> None:
+    def __init__(self, export_dir: str, meta: Any, options: LoadOptions, filters: Any = None) -> None:
         self._export_dir, self._meta, self._options = export_dir, meta, options
         self._nodes = meta.object_graph_def.nodes
         self._graph = None if context.executing_eagerly() else get_default_graph()
@@ -90,9 +90,17 @@ class _Loader:
         self._deleters: list[Any] = []
         self._check_numbers()
         self._keys = {} if options.experimental_skip_checkpoint else self._find_keys()
-        self.objects = [self._make(at, node) for at, node in enumerate(self._nodes)]
-        for value, node in zip(self.objects, self._nodes, strict=True):
-            self._attach(value, node)
+        given = {self.number(path): pair for path, pair in (filters or {}).items() if pair is not None}
+        self.objects = [
+            self._adopt(at, node, given[at][0]) if at in given else self._make(at, node)
+            for at, node in enumerate(self._nodes)
+        ]
+        for at, (value, node) in enumerate(zip(self.objects, self._nodes, strict=True)):
+            if at not in given:
+                self._attach(value, node)
+        for at, (value, setter) in sorted(given.items()):  # Last, since a setter may look inside a child.
+            for child in self._nodes[at].children:
+                setter(value, child.local_name, self.objects[child.node_id])
         self._start_resources()
         self._reader = None
 
@@ -170,6 +178,28 @@ class _Loader:
             return RestoredResource()
         is_callable = any(child.local_name == "__call__" for child in node.children)
         return _USER_OBJECTS.get(proto.identifier, _CallableUserObject if is_callable else _UserObject)()
+
+    def number(self, path: str) -> int:
+        """The object that a path such as `root.layer.kernel` names."""
+        first, *names = path.split(".")
+        at: int | None = 0 if first == "root" else None
+        while names and at is not None:
+            children = {child.local_name: child.node_id for child in self._nodes[at].children}
+            # A name may itself hold dots.
+            cut = next((n for n in range(1, len(names) + 1) if ".".join(names[:n]) in children), 1)
+            at, names = children.get(".".join(names[:cut])), names[cut:]
+        if at is None:
+            raise ValueError(f"it has no object at {path!r}")
+        return at
+
+    def _adopt(self, at: int, node: Any, value: Any) -> Any:
+        """Gives the saved state to an object that the caller has made."""
+        if node.HasField("resource"):
+            raise unsupported(f"loading a lookup table of {self._export_dir} into an existing one")
+        if node.HasField("variable"):
+            if (key := self._key(at, VARIABLE_VALUE_KEY, f"the variable {node.variable.name}")) is not None:
+                value.assign(self._reader.read(key, dtypes.as_dtype(node.variable.dtype)))
+        return value
 
     def _variable(self, at: int, proto: Any) -> Any:
         dtype, shape = dtypes.as_dtype(proto.dtype), TensorShape(proto.shape)
@@ -290,3 +320,19 @@ def load(export_dir: Any, tags: Any = None, options: LoadOptions | None = None) 
             tensorflow_version=info.tensorflow_version, tensorflow_git_version=info.tensorflow_git_version
         )
     return root
+
+
+def load_partial(
+    export_dir: Any, filters: Any, tags: Any = None, options: LoadOptions | None = None
+) -> dict[str, Any]:
+    """The objects at the paths in `filters`. A dict may give, for a path, an object to fill and its setter."""
+    if not context.executing_eagerly():
+        raise unsupported("loading the objects of a SavedModel into existing ones without eager execution")
+    options, export_dir = options or LoadOptions(), filesystem.path_text(export_dir)
+    meta = _meta_graph(loader.parse_saved_model(export_dir), tags, export_dir)
+    _give_own_names(meta.graph_def)
+    given = filters.items() if isinstance(filters, dict) else ()
+    pairs = {path: x if x is None or isinstance(x, tuple) else (x, setattr) for path, x in given}
+    with _blamed_on(export_dir), scopes.init_scope():
+        objects = _Loader(export_dir, meta, options, pairs)
+        return {path: objects.objects[objects.number(path)] for path in filters}

@@ -126,6 +126,13 @@ def _warn_of_our_ops(graph_def: Any) -> None:
 
 def save(obj: Any, export_dir: Any, signatures: Any = None, options: SaveOptions | None = None) -> None:
     """A save that fails leaves `export_dir` as it was."""
+    save_and_return_nodes(obj, export_dir, signatures, options)
+
+
+def save_and_return_nodes(
+    obj: Any, export_dir: Any, signatures: Any = None, options: SaveOptions | None = None
+) -> tuple[list[Any], object_graph.Paths]:
+    """Returns the objects in the order of the file, and the references that lead to each."""
     if scopes.inside_function():
         raise AssertionError("`tf.saved_model.save` is not supported inside a traced @tf.function.")
     if not isinstance(obj, Trackable):
@@ -134,7 +141,9 @@ def save(obj: Any, export_dir: Any, signatures: Any = None, options: SaveOptions
         raise unsupported("tf.saved_model.save without eager execution; simple_save saves a session's graph")
     options = options or SaveOptions()
     with context.pushed(context.local.tapes, None):
-        _save(Contents(obj, signatures), export_dir, options)
+        contents = Contents(obj, signatures)
+        _save(contents, export_dir, options)
+    return contents.objects, object_graph.Paths(contents.nodes)
 
 
 def _save(contents: Contents, export_dir: Any, options: SaveOptions) -> None:
