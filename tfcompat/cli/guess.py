@@ -14,8 +14,9 @@ from pathlib import Path
 MAX_FILES = 200
 
 # Paths under `tensorflow`. One sign of 1 settles it, since 1.15 has most of the names of 2 as well.
+# Programs for 2 silence its warnings through `compat.v1.logging`, so that is no sign.
 _SIGNS_OF_1 = re.compile(
-    r"""(compat\.v1 | contrib | app | flags | logging | gfile | layers | Session | InteractiveSession
+    r"""(compat\.v1(?!\.logging) | contrib | app | flags | logging | gfile | layers | Session | InteractiveSession
     | ConfigProto | GraphDef | GraphKeys | placeholder\w* | get_variable\w* | variable_scope | get_collection
     | \w+_default_graph | \w+_variables_initializer | trainable_variables | enable_eager_execution
     | set_random_seed | random_(normal|uniform) | truncated_normal\w* | nn\.(rnn_cell|dynamic_rnn)
@@ -105,7 +106,8 @@ def _tensorflow_paths(tree: ast.AST) -> Iterator[str]:
                 name = each.name if each.asname else each.name.partition(".")[0]
                 if (prefix + name).startswith("tensorflow"):
                     imported[each.asname or name] = prefix + name
-    for node in ast.walk(tree):
+    inner = {node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    for node in (each for each in ast.walk(tree) if each not in inner):
         attributes = []
         while isinstance(node, ast.Attribute):
             attributes.append(node.attr)
