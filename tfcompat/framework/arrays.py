@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes
+from tfcompat.framework import context, dtypes
 from tfcompat.framework.dtypes import DType
 from tfcompat.framework.shapes import Dimension, TensorShape
 from tfcompat.framework.text import as_bytes
@@ -86,6 +86,13 @@ def _default_dtype(array: np.ndarray) -> DType:
     return _NARROWER.get(array.dtype) or dtypes.as_dtype(array.dtype)
 
 
+def _starts_with_numpy(value: Any) -> bool:
+    """Eager mode keeps the 64 bits of NumPy's floats in a list, where a graph narrows them."""
+    while isinstance(value, list) and value:
+        value = value[0]
+    return isinstance(value, np.ndarray | np.floating) and value.dtype == np.float64
+
+
 def to_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]:
     """A fresh array and its dtype. NumPy values are cast freely; Python values only without loss of kind."""
     if (
@@ -115,7 +122,8 @@ def to_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]
             ) from None
         raise _mismatch(value, dtype)  # type: ignore[arg-type]
     if dtype is None:
-        dtype = _default_dtype(array)
+        is_wide = array.dtype == np.float64 and context.executing_eagerly() and _starts_with_numpy(value)
+        dtype = dtypes.float64 if is_wide else _default_dtype(array)
     elif array.size:
         if dtype is dtypes.bool:
             fits = kind == "b"

@@ -64,6 +64,10 @@ def _power(x: Tensor, y: Tensor, name: str | None) -> Any:
     return raw.Pow(x, y, name=name)
 
 
+def _by_bits(op_type: str, logical: Binary) -> Binary:
+    return lambda x, y, name: emit(op_type, x, y, name=name) if x.dtype.is_integer else logical(x, y, name)
+
+
 _BINARY: dict[str, Binary] = {
     "add": add,
     "sub": _plain("Sub"),
@@ -74,9 +78,9 @@ _BINARY: dict[str, Binary] = {
     "mod": _plain("FloorMod"),
     "pow": _power,
     "matmul": _matmul,
-    "and": _plain("LogicalAnd"),
-    "or": _plain("LogicalOr"),
-    "xor": logical_xor,
+    "and": _by_bits("BitwiseAnd", _plain("LogicalAnd")),
+    "or": _by_bits("BitwiseOr", _plain("LogicalOr")),
+    "xor": _by_bits("BitwiseXor", logical_xor),
 }
 _COMPARISONS = {"lt": "Less", "le": "LessEqual", "gt": "Greater", "ge": "GreaterEqual"}
 
@@ -196,7 +200,7 @@ def _comparison(op_type: str) -> Callable[..., Any]:
 
 METHODS: dict[str, Any] = {
     "__neg__": lambda x: raw.Neg(x),
-    "__invert__": lambda x: raw.LogicalNot(x),
+    "__invert__": lambda x: raw.Invert(x) if x.dtype.is_integer else raw.LogicalNot(x),
     "__abs__": absolute,
     "__getitem__": get_item,
     **{f"__{name}__": _comparison(op_type) for name, op_type in _COMPARISONS.items()},

@@ -48,8 +48,8 @@ class RaggedTensor(CompositeTensor):
                 splits = checked(
                     splits,
                     ends & math.reduce_all(splits[1:] >= splits[:-1]),
-                    "Arguments do not form a valid RaggedTensor: the rows must start at 0, be in order and end"
-                    " with the last value",
+                    "Arguments do not form a valid RaggedTensor: the rows must start at 0, be in order and"
+                    " end with the last value",
                 )
             return make(values, splits)
 

@@ -98,7 +98,8 @@ def _unpacked_shape(encoded: Spec, *, output_ragged_rank: int) -> list[Shape]:
 
 @op(
     "RaggedTensorFromVariant",
-    "encoded_ragged: variant -> output_nested_splits: output_ragged_rank*Tsplits, output_dense_values: Tvalues",
+    "encoded_ragged: variant"
+    " -> output_nested_splits: output_ragged_rank*Tsplits, output_dense_values: Tvalues",
     "input_ragged_rank: int; output_ragged_rank: int; Tvalues: type; Tsplits: index",
     shape=_unpacked_shape,
     on="host",
