@@ -1,3 +1,4 @@
+import numpy as np
 import tensorflow as tf
 
 REFERENCE = "tf2"
@@ -21,7 +22,7 @@ def plain(x):
 
 def results(table):
     """Each line is an expression. It gives its value, or the class of its error."""
-    names = dict(globals(), r=tf.ragged.constant(ROWS), d=tf.ragged.constant(DEEP))
+    names = dict(globals(), np=np, r=tf.ragged.constant(ROWS), d=tf.ragged.constant(DEEP))
     names.update(p=tf.ragged.constant(PAIRS, ragged_rank=1), w=tf.ragged.constant(WORDS))
     found = {}
     for line in map(str.strip, table.strip().splitlines()):

@@ -29,8 +29,9 @@ _ELEMENTWISE = {
         "array": "identity ones_like stop_gradient zeros_like",
         "checks": "check_numerics",
         "math": """abs acos acosh add_n angle asin asinh atan atanh cast ceil conj cos cosh digamma erf erfc
-            exp expm1 floor imag invert is_finite is_inf is_nan lgamma log log1p log_sigmoid logical_not negative
-            real reciprocal rint round rsqrt saturate_cast sigmoid sign sin sinh sqrt square tan tanh""",
+            exp expm1 floor imag invert is_finite is_inf is_nan lgamma log log1p log_sigmoid logical_not
+            negative real reciprocal rint round rsqrt saturate_cast sigmoid sign sin sinh sqrt square tan
+            tanh""",
         "nn": "dropout dropout_v2 elu leaky_relu relu relu6 selu softplus softsign",
         "strings": """as_string decode_base64 encode_base64 regex_full_match regex_replace string_join
             string_length string_lower string_strip string_to_hash_bucket string_to_hash_bucket_fast
@@ -40,8 +41,8 @@ _ELEMENTWISE = {
     2: {
         "math": """add atan2 bitwise_and bitwise_or bitwise_xor complex div div_no_nan divide equal floordiv
             floormod greater greater_equal left_shift less less_equal logical_and logical_or logical_xor
-            maximum minimum multiply multiply_no_nan not_equal pow realdiv right_shift squared_difference subtract
-            truediv truncatediv truncatemod xdivy xlogy"""
+            maximum minimum multiply multiply_no_nan not_equal pow realdiv right_shift squared_difference
+            subtract truediv truncatediv truncatemod xdivy xlogy"""
     },
     3: {"math": "clip_by_value"},
 }

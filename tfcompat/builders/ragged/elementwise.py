@@ -73,7 +73,7 @@ def _broadcast(operands: list[Any], items: list[Any]) -> tuple[Any, list[Any]]:
     if common is None:
         length = functools.reduce(lambda a, b: array.where_v2(raw.Equal(a, 1), b, a), uniform)
         common = array.fill(array.shape(items[0]), length)
-    repeats = [convert(False) if u is None else raw.Equal(u, 1) for u in uniform]
+    repeats: list[Any] = [convert(False) if u is None else raw.Equal(u, 1) for u in uniform]
     for own, repeat in zip(lengths, repeats, strict=True):
         common = partitions.checked(
             common, raw.Equal(own, common) | repeat, "Unable to broadcast: sizes differ"

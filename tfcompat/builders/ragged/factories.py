@@ -75,8 +75,6 @@ def constant(
     row_splits_dtype: Any = dtypes.int64,
 ) -> Any:
     scalars, shape, nested_splits = _flattened(pylist, ragged_rank, inner_shape)
-    if dtype is None and scalars and isinstance(scalars[0], np.floating):
-        dtype = np.array(scalars).dtype
     with name_scope(name, "RaggedConstant"):
         result = conversion.constant(scalars, dtype, shape, "values")
         for splits in nested_splits[::-1]:

@@ -21,7 +21,7 @@ class RaggedTensorValue:
         if isinstance(values, RaggedTensorValue) and values.row_splits.dtype != row_splits.dtype:
             raise ValueError("row_splits and values.row_splits must have the same dtype")
         self.values: Any = values
-        self.row_splits = row_splits
+        self.row_splits: Any = row_splits
 
     @classmethod
     def from_parts(cls, parts: Any) -> Any:

@@ -6,13 +6,16 @@ from collections.abc import Callable
 from typing import Any
 
 from tfcompat.builders import nn, random
+from tfcompat.builders.nn import candidates
 from tfcompat.builders.v2.signatures import REQUIRED, resigned
 
 _SAMPLED = (
     "weights biases labels inputs num_sampled num_classes num_true sampled_values remove_accidental_hits"
 )
-nce_loss = resigned(nn.nce_loss, f"{_SAMPLED} name", partition_strategy="div")
-sampled_softmax_loss = resigned(nn.sampled_softmax_loss, f"{_SAMPLED} seed name", partition_strategy="div")
+nce_loss = resigned(candidates.nce_loss, f"{_SAMPLED} name", partition_strategy="div")
+sampled_softmax_loss = resigned(
+    candidates.sampled_softmax_loss, f"{_SAMPLED} seed name", partition_strategy="div"
+)
 batch_norm_with_global_normalization = resigned(
     nn.batch_norm_with_global_normalization,
     "input mean variance beta gamma variance_epsilon scale_after_normalization name",

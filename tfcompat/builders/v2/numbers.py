@@ -49,7 +49,7 @@ def truncatediv(x: Any, y: Any, name: str | None = None) -> Any:
 
 @functools.wraps(math.angle)
 def angle(input: Any, name: str | None = None) -> Any:
-    x = convert(input)
+    x: Any = convert(input)
     if not x.dtype.is_floating:
         return math.angle(x, name)
     return array.where_v2(x < 0, convert(np.pi, x.dtype), convert(0, x.dtype), name)
@@ -79,7 +79,7 @@ def range(
 def reduce_euclidean_norm(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Any:
-    x = convert(input_tensor)
+    x: Any = convert(input_tensor)
     if not x.dtype.is_floating:
         return math.reduce_euclidean_norm(x, axis, keepdims, name)
     return math.sqrt(math.reduce_sum(x * x, axis, keepdims), name)  # The op has no gradient.
