@@ -3,8 +3,7 @@
 import pickle
 import random
 
-import pytest
-import tfcompat as tf
+import pytestimport tensorflow as tf
 
 
 def random_slice(rng):
@@ -14,7 +13,7 @@ def random_slice(rng):
 
 @pytest.mark.parametrize("seed", range(15))
 def test_matches_nested_lists(seed, monkeypatch):
-    monkeypatch.setenv("TFCOMPAT_COMPILE", "never")
+    monkeypatch.setattr("tfcompat.runtime.policy.compile_mode", "never")
     rng = random.Random(seed)
     rows = [[rng.randrange(9) for _ in range(rng.randrange(5))] for _ in range(rng.randrange(1, 5))]
     outer, inner = random_slice(rng), random_slice(rng)

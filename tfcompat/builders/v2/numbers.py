@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tfcompat.builders import array, math
+from tfcompat.builders.v2.signatures import resigned
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope
@@ -29,6 +30,10 @@ def _keeping_nan(extreme: Callable[..., Any]) -> Callable[..., Any]:
 
 
 maximum, minimum = _keeping_nan(math.maximum), _keeping_nan(math.minimum)
+segment_mean, segment_sqrt_n, segment_sum = (
+    resigned(function, "data indices segment_ids num_segments name sparse_gradient:", sparse_gradient=False)
+    for function in (math.sparse_segment_mean, math.sparse_segment_sqrt_n, math.sparse_segment_sum)
+)
 
 
 @functools.wraps(math.sign)

@@ -1,53 +1,61 @@
-"""Sparse tensors and segments, as TensorFlow 2 spells them."""
+"""The functions of tf.sparse that TensorFlow 2 added or changed, and its CTC decoder."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
-from tfcompat.builders import math, sparse
-from tfcompat.builders.ragged import partitions
-from tfcompat.builders.v2.signatures import resigned
-from tfcompat.framework import nest
+from tfcompat.builders import array, checks, math, sparse
+from tfcompat.builders.nn import ctc
+from tfcompat.framework import dtypes, nest
+from tfcompat.framework.conversion import convert_to_tensor
+from tfcompat.framework.scopes import control_dependencies, name_scope
 from tfcompat.framework.sparse_tensor import SparseTensor
 
-segment_mean, segment_sqrt_n, segment_sum = (
-    resigned(function, "data indices segment_ids num_segments name sparse_gradient:", sparse_gradient=False)
-    for function in (math.sparse_segment_mean, math.sparse_segment_sqrt_n, math.sparse_segment_sum)
-)
+
+def _reduction(to_dense: Callable[..., Any], to_sparse: Callable[..., Any]) -> Callable[..., Any]:
+    def reduce(
+        sp_input: Any,
+        axis: Any = None,
+        keepdims: Any = None,
+        output_is_sparse: bool = False,
+        name: Any = None,
+    ) -> Any:
+        with name_scope(name, "SparseReduce"):
+            return (to_sparse if output_is_sparse else to_dense)(sp_input, axis, bool(keepdims))
+
+    return reduce
 
 
-def reduce_sum(
-    sp_input: Any,
-    axis: Any = None,
-    keepdims: Any = None,
-    output_is_sparse: bool = False,
-    name: str | None = None,
-) -> Any:
-    reduce = sparse.sparse_reduce_sum_sparse if output_is_sparse else sparse.sparse_reduce_sum
-    return reduce(sp_input, axis, keepdims)
+reduce_max = _reduction(sparse.sparse_reduce_max, sparse.sparse_reduce_max_sparse)
+reduce_sum = _reduction(sparse.sparse_reduce_sum, sparse.sparse_reduce_sum_sparse)
 
 
-def reduce_max(
-    sp_input: Any,
-    axis: Any = None,
-    keepdims: Any = None,
-    output_is_sparse: bool = False,
-    name: str | None = None,
-) -> Any:
-    reduce = sparse.sparse_reduce_max_sparse if output_is_sparse else sparse.sparse_reduce_max
-    return reduce(sp_input, axis, keepdims)
-
-
-def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    tensors = [x for x in nest.flatten([args, kwargs]) if isinstance(x, SparseTensor)]
-    if not tensors:
+def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTensor:
+    """Calls `op` with the values of each sparse argument. All must have the same indices."""
+    found = [x for x in nest.flatten((args, kwargs)) if isinstance(x, SparseTensor)]
+    if not found:
         raise ValueError("No SparseTensor in argument list of map_values")
-    indices, shape = tensors[0].indices, tensors[0].dense_shape
-    for other in tensors[1:]:
-        indices = partitions.checked_same(indices, other.indices, "The SparseTensors differ in their indices")
-        shape = partitions.checked_same(shape, other.dense_shape, "The SparseTensors differ in shape")
+    first = found[0]
+    same = [checks.assert_equal(x.indices, first.indices) for x in found[1:]]
+    same += [checks.assert_equal(x.dense_shape, first.dense_shape) for x in found[1:]]
     args, kwargs = nest.map_structure(
         lambda x: x.values if isinstance(x, SparseTensor) else x, (args, kwargs)
     )
-    return SparseTensor(indices, op(*args, **kwargs), shape)
+    with control_dependencies([check for check in same if check is not None]):
+        return SparseTensor(first.indices, op(*args, **kwargs), first.dense_shape)
+
+
+def ctc_greedy_decoder(
+    inputs: Any, sequence_length: Any, merge_repeated: bool = True, blank_index: int | None = None
+) -> tuple[list[Any], Any]:
+    if blank_index in (None, -1):
+        return ctc.ctc_greedy_decoder(inputs, sequence_length, merge_repeated)
+    inputs = convert_to_tensor(inputs)
+    count = array.shape(inputs)[2]
+    blank = convert_to_tensor(blank_index) + (count if int(blank_index or 0) < 0 else 0)
+    # Only the best class of each step counts, so it alone is moved to where the op wants the blank.
+    best = math.argmax(inputs, 2, output_type=dtypes.int32)
+    moved = array.one_hot(array.where_v2(math.equal(best, blank), count, best), count + 1, dtype=inputs.dtype)
+    decoded, _ = ctc.ctc_greedy_decoder(moved, sequence_length, merge_repeated)
+    return decoded, ctc.ctc_greedy_decoder(inputs, sequence_length, merge_repeated)[1]

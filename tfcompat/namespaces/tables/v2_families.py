@@ -1,4 +1,4 @@
-"""What TensorFlow 2 changed or added for strings, sparse tensors, images, math and linear algebra."""
+"""What TensorFlow 2 changed or added for strings, sparse tensors, images, math and tf.nn."""
 
 import functools
 
@@ -28,9 +28,5 @@ export(
     nce_loss sampled_softmax_loss""",
     to="nn",
 )
-export(
-    "builders.v2.sparse",
-    "map_values reduce_max reduce_sum segment_mean segment_sqrt_n segment_sum",
-    to="sparse",
-)
+export(NUMBERS, "segment_mean segment_sqrt_n segment_sum", to="sparse")
 export("builders.shape_checks", "assert_integer assert_type", to="debugging")
