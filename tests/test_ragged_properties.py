@@ -3,7 +3,8 @@
 import pickle
 import random
 
-import pytestimport tensorflow as tf
+import pytest
+import tensorflow as tf
 
 
 def random_slice(rng):

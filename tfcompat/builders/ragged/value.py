@@ -10,16 +10,16 @@ import numpy as np
 
 class RaggedTensorValue:
     def __init__(self, values: Any, row_splits: Any) -> None:
-        if not (
-            isinstance(row_splits, np.ndarray)
-            and row_splits.dtype in (np.int32, np.int64)
-            and row_splits.ndim == 1
-        ):
-            raise TypeError("row_splits must be a 1D int32 or int64 numpy array")
-        if not isinstance(values, np.ndarray | np.generic | RaggedTensorValue):
-            raise TypeError("values must be a numpy array or a RaggedTensorValue")
-        if isinstance(values, RaggedTensorValue) and values.row_splits.dtype != row_splits.dtype:
-            raise ValueError("row_splits and values.row_splits must have the same dtype")
+        is_vector = isinstance(row_splits, np.ndarray) and row_splits.ndim == 1
+        if not is_vector or row_splits.dtype.name not in ("int32", "int64"):
+            raise TypeError(f"Give the row splits as a NumPy vector of int32 or int64, not {row_splits!r}")
+        if isinstance(values, RaggedTensorValue):
+            if (inner := values.row_splits.dtype) != row_splits.dtype:
+                raise ValueError(
+                    f"The row splits are {row_splits.dtype}, but those of the values are {inner}"
+                )
+        elif not isinstance(values, np.ndarray | np.generic):
+            raise TypeError(f"The values are a {type(values).__name__}; use a NumPy array or a ragged value")
         self.values: Any = values
         self.row_splits: Any = row_splits
 
