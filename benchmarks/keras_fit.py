@@ -37,7 +37,9 @@ def epoch_seconds(shape, make_layers):
     inputs = np.random.uniform(size=(BATCH * STEPS, *shape)).astype(np.float32)
     labels = np.random.randint(CLASSES, size=BATCH * STEPS)
     times = [time.perf_counter()]
-    clock = tf.keras.callbacks.LambdaCallback(on_epoch_end=lambda epoch, logs: times.append(time.perf_counter()))
+    clock = tf.keras.callbacks.LambdaCallback(
+        on_epoch_end=lambda epoch, logs: times.append(time.perf_counter())
+    )
     model.fit(inputs, labels, batch_size=BATCH, epochs=1 + EPOCHS, verbose=0, callbacks=[clock])
     return np.diff(times)
 

@@ -16,9 +16,10 @@ needs_keras3 = pytest.mark.skipif(KERAS != "3", reason="needs the extra keras3")
 def test_without_keras_every_way_in_gives_the_install_command():
     code = """
         import tensorflow as tf
-        from tensorflow import *
+        exec("from tensorflow import *", {})
         assert not hasattr(tf, "keras")
-        for line in ["tf.keras", "tf.optimizers", "from tensorflow import keras", "import tensorflow.keras.layers"]:
+        imports = ["from tensorflow import keras", "import tensorflow.keras.layers"]
+        for line in ["tf.keras", "tf.optimizers", *imports]:
             try:
                 exec(line)
             except (AttributeError, ImportError) as error:
@@ -82,7 +83,7 @@ def test_a_step_of_fit_is_one_compiled_call():
             return start(self, *arguments)
 
         def steady_steps(inputs, *hidden):
-            model = tf.keras.Sequential([tf.keras.Input(inputs.shape[1:]), *hidden, layers.Dense(2, "softmax")])
+            model = tf.keras.Sequential([*hidden, layers.Dense(2, "softmax")])
             model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
             watch = tf.keras.callbacks.LambdaCallback(on_train_batch_begin=lambda *_, **__: calls.append([]))
             calls.append([])

@@ -69,10 +69,16 @@ def case_bincount():
             [tf.math.bincount(ids, **each) for each in options],
             tf.math.bincount(tf.sparse.from_dense(ids), axis=-1),
             tf.math.bincount(np.int32([])),
+            tf.math.bincount(tf.ragged.constant([[1, 1], [], [2]]), axis=-1),
             raises(tf.math.bincount, [1, -1]),
             raises(tf.math.bincount, ids, weights=ids, binary_output=True),
         ]
     )
+
+
+def case_shape_of_a_ragged_tensor():
+    shape = tf.shape(tf.ragged.constant([[[1, 2]], [], [[3, 4], [5, 6]]], ragged_rank=1))
+    return plain([shape.rank, shape[0], shape[-1], raises(lambda: shape[1])])
 
 
 def case_matrices_and_select():

@@ -31,10 +31,6 @@ def file_exists_v2(path: Any) -> bool:
     return os.path.exists(local_path(path))
 
 
-def join(path: Any, *paths: Any) -> str:
-    return os.path.join(*map(path_text, (path, *paths)))
-
-
 def is_directory_v2(path: Any) -> bool:
     return os.path.isdir(local_path(path))
 

@@ -53,7 +53,7 @@ class InputContext:
         size, rest = divmod(global_batch_size, self.num_replicas_in_sync)
         if rest:
             raise ValueError(
-                f"A batch of {global_batch_size} cannot be divided among {self.num_replicas_in_sync} replicas."
+                f"A batch of {global_batch_size} is uneven over {self.num_replicas_in_sync} replicas."
             )
         return size
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from tfcompat.builders import array, math
 from tfcompat.builders.ragged import elementwise, indexing, joining, reductions
+from tfcompat.builders.ragged.dynamic_shape import DynamicRaggedShape
 from tfcompat.builders.ragged.tensor import (
     RaggedTensor,
     convert_to_tensor_or_ragged_tensor,
@@ -110,6 +111,7 @@ def _handlers() -> dict[Function, Function]:
         array.size: _size,
         array.rank: _rank,
         _package("v2.basics").size: _size,
+        _package("v2.basics").shape: DynamicRaggedShape,
         _package("strings").reduce_join: reductions.reduce_join,
         nn.softmax: reductions.softmax,
         nn.embedding_lookup: embedding_lookup,

@@ -11,10 +11,10 @@ import numpy as np
 
 from tfcompat.builders import array, math
 from tfcompat.builders.array.diagonals import _padding
+from tfcompat.builders.ragged.tensor import RaggedTensor
 from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import convert_to_tensor, first_tensor
 from tfcompat.framework.emit import raw
-from tfcompat.framework.locations import unsupported
 from tfcompat.framework.scopes import control_dependencies, name_scope
 from tfcompat.framework.sparse_tensor import SparseTensor
 
@@ -81,8 +81,13 @@ def _rows_and_values(arr: Any, weights: Any) -> tuple[Any, Any, Any, Any]:
             raise ValueError("Argument `weights` must be a SparseTensor if `values` is a SparseTensor.")
         rows, count = arr.indices[:, 0], arr.dense_shape[0]
         values, weights = arr.values, None if weights is None else weights.values
+    elif isinstance(arr, RaggedTensor):
+        if weights is not None and not isinstance(weights, RaggedTensor):
+            raise ValueError("Argument `weights` must be a RaggedTensor if `values` is a RaggedTensor.")
+        rows, count = math.cast(arr.value_rowids(), dtypes.int64), math.cast(arr.nrows(), dtypes.int64)
+        values = array.reshape(arr.flat_values, [-1])
+        weights = None if weights is None else array.reshape(weights.flat_values, [-1])
     else:
-        arr = convert_to_tensor(arr, name="arr")
         shape = array.shape(arr, out_type=dtypes.int64)
         values, rows, count = array.reshape(arr, [-1]), None, None
         if arr.shape.rank == 2:
@@ -109,10 +114,8 @@ def bincount(
         raise ValueError("Arguments `binary_output` and `weights` are mutually exclusive.")
     if axis not in (None, 0, -1):
         raise ValueError(f"Unsupported value for argument axis={axis}. Only 0 and -1 are supported.")
-    if hasattr(arr, "row_splits"):
-        raise unsupported("tf.math.bincount of a RaggedTensor")
     with name_scope(name or "bincount"):
-        arr = arr if isinstance(arr, SparseTensor) else convert_to_tensor(arr, name="arr")
+        arr = arr if isinstance(arr, SparseTensor | RaggedTensor) else convert_to_tensor(arr, name="arr")
         if axis == -1 and arr.shape.rank not in (1, 2):
             raise ValueError(f"With axis=-1, `arr` must have a known rank of 1 or 2, got shape {arr.shape}")
         rows, values, weights, row_count = _rows_and_values(arr, weights)

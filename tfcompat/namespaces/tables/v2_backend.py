@@ -22,6 +22,5 @@ export("builders.nn.ctc", "ctc_beam_search_decoder=ctc_beam_search_decoder_v2 ct
 export("models.distributions.special", "erfinv ndtri", to="math")
 export("builders.v2.sparse", "map_values reduce_max reduce_sum", to="sparse")
 export("builders.v2.sparse", "ctc_greedy_decoder", to="nn")
-export("formats.file_io", "join", to="io.gfile")
 export("framework.trackable.view", "TrackableView", to="train")
 export("toolkits.keras.resources", "TrackableResource", to="saved_model.experimental")

@@ -41,7 +41,8 @@ def _shape(
 
 @op(
     "ImageProjectiveTransformV3",
-    "images: dtype, transforms: float32, output_shape: int32, fill_value: float32 -> transformed_images: dtype",
+    "images: dtype, transforms: float32, output_shape: int32, fill_value: float32"
+    " -> transformed_images: dtype",
     "dtype: uint8|index|floating; interpolation: string; fill_mode: string = 'CONSTANT'",
     shape=_shape,
     static=["output_shape"],
