@@ -74,6 +74,12 @@ def _check_positions(k: Call, indices: Array, size: Any) -> None:
         check_indices(k, indices, size, "TensorArray index")
 
 
+def _reads_history(node: Any) -> bool:
+    """A gradient reads what its loop saved, never out of range. Hundreds of checks would compile slowly."""
+    source = node.inputs[0]
+    return source.op.type == "While" and source.value_index > len(source.op.attrs["body"].parameters)
+
+
 def _with_room(k: Call, value: Any, indices: Array, grows: bool) -> Any:
     """The list, long enough to be written at `indices`; on the host, as a Python list."""
     if not k.traced:
@@ -147,7 +153,8 @@ def _item_shape(handle: Spec, index: Spec, element_shape: Spec) -> Any:
     static=["element_shape"],
 )
 def _get_item(k: Call, value: Any, index: Array, element_shape: np.ndarray, *, element_dtype: DType) -> Any:
-    _check_positions(k, index, len(value.items) if isinstance(value, HostList) else value.size)
+    if not (k.traced and _reads_history(k.op)):
+        _check_positions(k, index, len(value.items) if isinstance(value, HostList) else value.size)
     if isinstance(value, HostList):
         item = value.items[int(index)]
         if item is None and (element_shape < 0).any():  # Any written item shows the shape.
