@@ -92,6 +92,12 @@ class Call:
     def note_entries(self, vector: Array, entries: Sequence[Any]) -> None:
         """Records what a traced vector was packed from, for `entries`."""
 
+    def origin(self, value: Array) -> Any:
+        """What `note_origin` recorded for a traced value, or None."""
+
+    def note_origin(self, value: Array, origin: Any) -> None:
+        """Records how a traced value was made, so that a later kernel can take a shortcut."""
+
     def run_bodies(self, inputs: list[Any]) -> list[Any]:
         """Runs the branches or the loop of this op."""
         raise NotImplementedError

@@ -65,6 +65,7 @@ class Trace(Call):
         self.checks: list[Check] = []
         self.ok = outer_ok  # None until there is a check.
         self._entries: dict[int, tuple[Array, list[Any]]] = {}
+        self._origins: dict[int, tuple[Array, Any]] = {}
         self._numpy = Call()
 
     # Checks
@@ -105,6 +106,12 @@ class Trace(Call):
 
     def note_entries(self, vector: Array, entries: Sequence[Any]) -> None:
         self._entries[id(vector)] = vector, [x.item() if is_known(x) else x for x in entries]
+
+    def origin(self, value: Array) -> Any:
+        return self._origins.get(id(value), (None, None))[1]
+
+    def note_origin(self, value: Array, origin: Any) -> None:
+        self._origins[id(value)] = value, origin
 
     # State
 

@@ -16,6 +16,7 @@ from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.registry import gradient, no_gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Size, Spec
 from tfcompat.framework.static_values import evaluate
+from tfcompat.ops.array import sliding
 from tfcompat.ops.array.tools import (
     as_index,
     replaced,
@@ -42,6 +43,8 @@ def _pack_shape(values: list[Spec], *, axis: int) -> Shape:
 
 @op("Pack", "values: N*T -> output: T", "N: int; T: type; axis: int = 0", shape=_pack_shape)
 def _pack(k: Call, values: list[Array], *, axis: int) -> Array:
+    if (windows := sliding.stacked(k, values, axis)) is not None:
+        return windows
     packed = k.xp.stack(values, axis)
     if k.traced and packed.ndim == 1 and _is_index(packed):
         k.note_entries(packed, [int(x) if is_known(x) else x for x in values])
@@ -65,7 +68,10 @@ def _unpack_shape(x: Spec, *, num: int, axis: int) -> list[Shape]:
 @op("Unpack", "value: T -> output: num*T", "num: int; T: type; axis: int = 0", shape=_unpack_shape)
 def _unpack(k: Call, x: Array, *, num: int, axis: int) -> list[Array]:
     if k.traced:
-        return [lax.index_in_dim(x, index, axis % x.ndim, keepdims=False) for index in range(num)]
+        items = [lax.index_in_dim(x, index, axis % x.ndim, keepdims=False) for index in range(num)]
+        for index, item in enumerate(items):
+            k.note_origin(item, sliding.Item(x, axis, index))
+        return items
     moved = np.moveaxis(x, axis, 0)
     return [moved[index, ...] for index in range(num)]
 

@@ -12,7 +12,7 @@ from tfcompat.framework.emit import raw
 from tfcompat.framework.registry import gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Spec
 from tfcompat.framework.static_values import known_entries
-from tfcompat.ops.array import strided
+from tfcompat.ops.array import sliding, strided
 from tfcompat.ops.array.tools import (
     vector_entries,
     zeros,
@@ -117,7 +117,10 @@ def written_bounds(node: Any) -> list[str]:
 def _strided_slice_grad(
     k: Call, shape: np.ndarray, begin: Array, end: Array, strides: Array, dy: Array
 ) -> Array:
-    return strided.write(k, zeros(k, shape.tolist(), dy.dtype), begin, end, strides, dy)
+    placed = strided.write(k, zeros(k, shape.tolist(), dy.dtype), begin, end, strides, dy)
+    if k.traced and (corner := strided.block_starts(k, placed.shape, begin, end, strides)):
+        k.note_origin(placed, sliding.Placed(dy, corner))
+    return placed
 
 
 @gradient("StridedSliceGrad")

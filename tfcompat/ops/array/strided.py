@@ -14,6 +14,7 @@ from tfcompat.framework import errors, specs
 from tfcompat.framework.call import Array, Call
 from tfcompat.framework.specs import Shape, ShapeError, Size, Spec
 from tfcompat.framework.static_values import known_entries
+from tfcompat.ops.array import sliding
 from tfcompat.ops.array.tools import (
     vector_entries,
 )
@@ -191,12 +192,24 @@ def _starts(starts: Sequence[Any]) -> list[Array]:
     return [jnp.asarray(start, np.int32) for start in starts]
 
 
+def block_starts(k: Call, shape: Any, begin: Array, end: Array, strides: Array) -> tuple[int, ...] | None:
+    """Where the selection starts, if it is a known block that keeps every axis."""
+    cuts = _running_cuts(k, shape, begin, end, strides)
+    if len(cuts) != len(shape) or not all(cut.kind == "range" and cut.is_known for cut in cuts):
+        return None
+    spans = [range(size)[cut.as_slice()] for size, cut in zip(shape, cuts)]
+    return tuple(span.start for span in spans) if all(span.step == 1 for span in spans) else None
+
+
 def read(k: Call, x: Array, begin: Array, end: Array, strides: Array) -> Array:
     """The selection from `x`. The masks are the attrs of `k.op`."""
     cuts = _running_cuts(k, x.shape, begin, end, strides)
     cuts = [_settled(k, cut) if cut.kind == "range" else cut for cut in cuts]
     if all(cut.is_known for cut in cuts):
-        return x[_key(cuts)]
+        selection = x[_key(cuts)]
+        if k.traced and (corner := block_starts(k, x.shape, begin, end, strides)):
+            k.note_origin(selection, sliding.Window(x, corner))
+        return selection
     starts, sizes = [0] * x.ndim, list(x.shape)
     for axis, cut in enumerate(cut for cut in cuts if cut.kind != "new"):
         if not cut.is_known:

@@ -14,6 +14,7 @@ from tfcompat.framework.call import Array, Call
 from tfcompat.framework.emit import raw
 from tfcompat.framework.registry import gradient, no_gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Spec
+from tfcompat.ops.array import sliding
 from tfcompat.ops.backend import is_known, lax
 from tfcompat.ops.gradient_tools import like, takes_slices, unbroadcast
 from tfcompat.ops.math.common import binary, binary_gradient, is_integer, masked, truncated_quotient
@@ -212,6 +213,8 @@ def _sum_shape(inputs: Sequence[Spec], *, shape: Shape = None) -> Any:
 
 
 def _add_all(k: Call, inputs: Sequence[Any]) -> Any:
+    if (total := sliding.summed(k, inputs)) is not None:
+        return total
     return functools.reduce(operator.add, inputs)  # Tensor lists define their own `+`.
 
 
