@@ -62,6 +62,21 @@ def build(tf, folder):
         def recur(self, x):
             return tf.scan(lambda h, row: tf.tanh(h * self.pair[0] + row), x, tf.ones([3]))
 
+        @tf.function(input_signature=[tf.TensorSpec([])])
+        def power(self, x):
+            @tf.function
+            def step(i, n, y):
+                return i + 1, n, y * self.pair[0] if i % 2 == 0 else y + self.pair[0]
+
+            return tf.while_loop(lambda i, n, y: i < n, step, [2, 7, x])[2]
+
+        @tf.function(input_signature=[rows])
+        def train(self, x):
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_sum(self.recur(x)) + self.branch(x[1, 1])
+            self.pair[0].assign_sub(0.1 * tape.gradient(loss, self.pair[0]))
+            return loss
+
         @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name="word")])
         def look(self, word):
             return self.words.lookup(word), self.seen.lookup(word), self.codes.lookup(tf.constant([2, 3]))
@@ -123,6 +138,8 @@ QUESTIONS = {
     "branch_gradient": lambda tf, m: [_gradient(tf, m.branch, x, m.pair[0]) for x in (2.0, -2.0)],
     "loop_gradient": lambda tf, m: _gradient(tf, m.recur, X, m.pair[0]),
     "in_a_function": lambda tf, m: tf.function(lambda x: _gradient(tf, m, X, m.layers[0]["b"]) * x)(2.0),
+    "counted_gradient": lambda tf, m: _gradient(tf, m.power, 1.5, m.pair[0]),
+    "train": lambda tf, m: [m.train(X), m.train(X), m.pair[0]],
     "updated": _updated,
 }
 

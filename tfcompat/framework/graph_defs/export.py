@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tfcompat.framework import dtypes, protos
-from tfcompat.framework.graph_defs import marks, op_defs, python_objects, references, translations
+from tfcompat.framework.graph_defs import loop_form, marks, op_defs, python_objects, references, translations
 from tfcompat.framework.graph_defs.nodes import Function, Library, Nodes, set_attr
 from tfcompat.framework.shapes import TensorShape
 
@@ -45,7 +45,7 @@ class FunctionWriter:
     def add(self, body: Body, parameters: Sequence[Tensor], hint: str) -> str:
         """`parameters` are the body's, in the order in which the function is to take them."""
         export = _Export(body.graph, self._library, add_shapes=True)
-        export.functions, export.describes_handles = self._functions, True
+        export.functions, export.is_for_objects = self._functions, True
         f, writer, _ = _Writer(export, body, Function())._start(body, (), (), parameters)
         for result in body.results[: body.result_count]:
             assert result is not None
@@ -55,7 +55,8 @@ class FunctionWriter:
 
 
 class _Export:
-    describes_handles = False  # TensorFlow 2 needs to know what a variable holds to take its gradient.
+    # TensorFlow 2 differentiates what it loads, and for that needs handles described and loops in its form.
+    is_for_objects = False
 
     def __init__(self, graph: Graph, library: Library, add_shapes: bool) -> None:
         self.graph, self.library, self.add_shapes = graph, library, add_shapes
@@ -100,6 +101,7 @@ class _Writer:
         self.given: dict[Tensor, str] = {}
         self.awaited: dict[Operation, None] = {}  # Ops outside, for which the caller must wait.
         self._calls: set[Operation] = set()
+        self._positions: dict[Tensor, int] = {}  # Of outputs that their node has elsewhere.
 
     def name_of(self, tensor: Tensor) -> str:
         if tensor in self.given:
@@ -109,7 +111,7 @@ class _Writer:
             self.given[tensor] = references.open_variable(self.nodes, tensor)
             return self.given[tensor]
         op_def = op_defs.functional()["PartitionedCall"] if op in self._calls else op.op_def
-        return self.nodes.output(op.name, op_def, op.attrs, tensor.value_index)
+        return self.nodes.output(op.name, op_def, op.attrs, self._positions.get(tensor, tensor.value_index))
 
     def _controls(self, ops: Iterable[Operation]) -> list[str]:
         names = []
@@ -227,7 +229,7 @@ class _Writer:
         extra = [f.argument(dtype) for dtype in between]
         writer.given.update({tensor: f.argument(tensor.dtype) for tensor in passed})
         arguments = {argument.name: argument for argument in f.proto.signature.input_arg}
-        for tensor, name in writer.given.items() if self.export.describes_handles else ():
+        for tensor, name in writer.given.items() if self.export.is_for_objects else ():
             if tensor.dtype is dtypes.resource and (held := tensor.content) is not None:
                 shape = TensorShape(held.shape).as_proto()
                 arguments[name].handle_data.add(dtype=held.dtype.as_datatype_enum, shape=shape)
@@ -325,18 +327,29 @@ class _Writer:
             self.nodes.empty_list(t.dtype.base_dtype, f"{op.name}/saved_{i}") for i, t in enumerate(saved)
         ]
         inputs += map(self.name_of, passed.values())
-        node = self.nodes.nodes.add(name=op.name, op="While", input=inputs)
-        node.attr[marks.LEADING].i, node.attr[marks.SAVED].i = len(start), len(saved)
-        _lower(node)
         rest = [*[()] * len(between), *[tensor.sizes for tensor in passed]]
+        invariants = [*[tensor.sizes for tensor in body.parameters], *rest]
+        shapes = [*[tensor.sizes for tensor in op.outputs[: len(start)]], *rest]
+        marked = {marks.LEADING: len(start), marks.SAVED: len(saved)}
+        if self.export.is_for_objects:
+            size, marked = len(start), {}
+            loop_form.lead_with_count(test, step, size)
+            inputs = loop_form.reordered(inputs, size, self.nodes.constant(-1, name=f"{op.name}/limit"))
+            invariants, shapes = (loop_form.reordered(each, size, ()) for each in (invariants, shapes))
+            order = loop_form.reordered(op.outputs, size, None)
+            self._positions |= {tensor: at for at, tensor in enumerate(order) if tensor is not None}
+        node = self.nodes.nodes.add(name=op.name, op="While", input=inputs)
+        for name, number in marked.items():
+            node.attr[name].i = number
+        _lower(node)
         _set_attrs(
             node,
             T=[argument.type for argument in step.proto.signature.input_arg],
             cond=self.export.library.add(test.proto, f"{op.name}_cond"),
             body=self.export.library.add(step.proto, f"{op.name}_body"),
-            output_shapes=[*[tensor.sizes for tensor in body.parameters], *rest],
+            output_shapes=invariants,
         )
-        return node, [*[tensor.sizes for tensor in op.outputs[: len(start)]], *rest]
+        return node, shapes
 
 
 def _gradient_body(op: Operation) -> Body | None:

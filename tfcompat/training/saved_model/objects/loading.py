@@ -16,6 +16,7 @@ from tfcompat.formats.checkpoints.opening import open_checkpoint
 from tfcompat.framework import context, dtypes, errors, registry, scopes
 from tfcompat.framework.conversion import constant
 from tfcompat.framework.graph import get_default_graph
+from tfcompat.framework.graph_defs import marks
 from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.framework.locations import unsupported
 from tfcompat.framework.shapes import TensorShape
@@ -74,6 +75,7 @@ def _give_own_names(graph_def: Any) -> None:
     for scope, nodes in [("", graph_def.node), *[(f"{f.signature.name}/", f.node_def) for f in functions]]:
         for node in nodes:
             if node.op in registry.OPS and "shared_name" in registry.OPS[node.op].attrs:
+                node.attr.pop(marks.PINNED, None)
                 name = node.attr["shared_name"]
                 name.s = (name.s or f"{scope}{node.name}".encode()) + suffix.encode()
 

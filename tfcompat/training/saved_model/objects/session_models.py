@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import weakref
 from typing import Any
 
 from tfcompat.builders.control import bodies
@@ -17,6 +18,7 @@ from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.sparse_tensor import SparseTensor
 from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.framework.trackable.tracking import AutoTrackable
+from tfcompat.runtime import eager
 from tfcompat.tracing.concrete import set_results
 from tfcompat.tracing.wrapped import WrappedFunction, WrappedGraph, import_part
 from tfcompat.training.saved_model import assets, constants, loader, utils
@@ -41,6 +43,11 @@ def _variables(meta: Any) -> dict[str, Any]:
     }
 
 
+def _free(keys: list[Any]) -> None:
+    for key in keys:
+        eager.store.cells.pop(key, None)
+
+
 class _SessionModel:
     def __init__(self, export_dir: str, meta: Any) -> None:
         self.meta, self.variables = meta, _variables(meta)
@@ -49,6 +56,8 @@ class _SessionModel:
         with Graph().as_default() as self.graph:  # It is there to be looked at, and never runs.
             import_graph_def(meta.graph_def, name="")
             self.init_op = loader.get_init_op(meta)
+        shared = [op.attrs for op in self.graph.get_operations() if op.attrs.get("shared_name")]
+        weakref.finalize(self, _free, [(x.get("container"), x["shared_name"]) for x in shared]).atexit = False
 
     def _element(self, item: Any) -> Any:
         if isinstance(item, protos.TensorInfo):
@@ -60,6 +69,7 @@ class _SessionModel:
         fetches, given = nest.map_structure(self._element, fetches), dict(self.given)
         with scopes.init_scope():
             graph = WrappedGraph(name)
+            graph.keep(self)
             with graph.tracing():
                 for label, x in feeds:
                     label = "".join(c if c.isascii() and c.isalnum() else "_" for c in label).lstrip("_")
