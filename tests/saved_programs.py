@@ -81,6 +81,13 @@ def build(tf, folder):
         def look(self, word):
             return self.words.lookup(word), self.seen.lookup(word), self.codes.lookup(tf.constant([2, 3]))
 
+        @tf.function(input_signature=[rows])
+        def normalize(self, x):
+            ones, x = tf.ones([3]), tf.reshape(x, [-1, 1, 1, 3])
+            return tf.compat.v1.nn.fused_batch_norm(
+                x, ones, ones, ones, 2 * ones, exponential_avg_factor=0.25
+            )
+
         @tf.function(input_signature=[])
         def read(self):
             return tf.io.read_file(self.note)
@@ -130,6 +137,7 @@ QUESTIONS = {
     "state": lambda tf, m: [m.collatz(27), m.collatz(1), m.calls],
     "branch": lambda tf, m: [m.branch(2.0), m.branch(-2.0)],
     "loop": lambda tf, m: m.recur(X),
+    "moments": lambda tf, m: m.normalize(X),
     "tables": lambda tf, m: m.signatures["look"](word=tf.constant(["elm", "fir"])),
     "asset": lambda tf, m: [m.read(), os.path.basename(m.note.asset_path.numpy())],
     "sparse": lambda tf, m: m.densify(tf.SparseTensor([[1, 0]], [4.0], [2, 2])),

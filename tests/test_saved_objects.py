@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import tfcompat as tf1
-import tfcompat.v2 as tf
 from tfcompat.framework import context, protos
 from tfcompat.training.saved_model.objects import staging, structures
 
+tf = tf1.compat.v2
 Point = collections.namedtuple("Point", "x y")
 
 
@@ -74,7 +74,9 @@ def test_a_session_can_load_an_object(tmp_path):
 
 def test_a_loaded_custom_gradient_is_refused_not_replaced(tmp_path):
     model = tf.Module()
-    model.f = tf.function(lambda x: tf.custom_gradient(lambda x: (x * 2, lambda g: -g))(x), [tf.TensorSpec([])])
+    model.f = tf.function(
+        lambda x: tf.custom_gradient(lambda x: (x * 2, lambda g: -g))(x), [tf.TensorSpec([])]
+    )
     tf.saved_model.save(model, tmp_path)
     loaded, x = tf.saved_model.load(tmp_path), tf.Variable(1.0)
     with tf.GradientTape() as tape:

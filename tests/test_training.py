@@ -81,10 +81,12 @@ def test_eager_schedules_are_called_at_each_step():
         assert (w.numpy(), count.numpy(), steps().numpy(), average.average(w).numpy()) == (1.75, 3, 8, 1.5)
 
 
-def test_a_callable_loss_is_refused_with_the_users_line():
-    w = tf.Variable(1.0)
-    with pytest.raises(NotImplementedError, match=r"callable `loss`[\s\S]*test_training\.py"):
-        tf.train.AdamOptimizer().minimize(lambda: w * w)
+def test_a_callable_loss_trains_in_a_session():
+    w, sess = tf.Variable(1.0, use_resource=True), tf.Session()
+    step = tf.train.GradientDescentOptimizer(0.25).minimize(lambda: w * w)
+    sess.run(w.initializer)
+    sess.run(step)
+    assert sess.run(w) == 0.5
 
 
 def test_scipy_optimises_resource_variables():

@@ -4,6 +4,8 @@ import casekit
 import tensorflow as tf
 from tensorflow.python.eager import backprop, context
 
+REFERENCE = "tf1"
+
 
 def case_gradient_functions():
     tfe = tf.contrib.eager
@@ -40,9 +42,9 @@ def case_metrics():
     with context.eager_mode():
         mean, accuracy = tf.contrib.eager.metrics.Mean(), tf.contrib.eager.metrics.Accuracy()
         mean([1, 2])
-        mean([10.0, 20.0], weights=[0.5, 2.0])
+        returned = [x.numpy() for x in mean([10.0, 20.0], weights=[0.5, 2.0])]
         accuracy([1, 2, 3], [1, 0, 3])
-        found = [mean.result().numpy(), accuracy.result().numpy()]
+        found = [returned, mean.result().numpy(), accuracy.result().numpy()]
         mean.init_variables()
         mean(4)
         return found, mean.result().numpy(), casekit.raises(accuracy, [1, 2], [[1], [2]])
@@ -82,7 +84,7 @@ def case_wrapped_code_runs_only_what_results_need():
 
     with context.eager_mode():
         up, down = [tf.wrap_function(program, [tf.TensorSpec(()), adds]) for adds in (True, False)]
-        return [f(tf.constant(1.0)).numpy() for f in (up, up, down)], [v.name for v in up.variables]
+        return [f(tf.constant(1.0)).numpy() for f in (up, up, down)], [v.name for v in up.graph.variables]
 
 
 def case_pruned_functions_share_variables_and_have_gradients():
@@ -93,8 +95,17 @@ def case_pruned_functions_share_variables_and_have_gradients():
 
     with context.eager_mode():
         wrapped = tf.wrap_function(program, [tf.TensorSpec((), name="x")])
-        tail, (w,) = wrapped.prune("hidden:0", {"y": "y:0"}), wrapped.variables
+        tail, (w,) = wrapped.prune("hidden:0", {"y": "y:0"}), wrapped.graph.variables
         w.assign(4.0)
         with tf.GradientTape() as tape:
             y = tail(tf.constant(3.0))["y"]
         return y.numpy(), tape.gradient(y, w).numpy(), wrapped.prune("x:0", ["hidden:0"])(y)[0].numpy()
+
+
+def case_an_optimizer_takes_a_callable_loss():
+    with context.eager_mode():
+        w, b = tf.Variable([1.0, 2.0]), tf.Variable(1.0, trainable=False)
+        optimizer = tf.train.MomentumOptimizer(0.1, 0.5)
+        for chosen in (None, [b], [w, b]):
+            optimizer.minimize(lambda: tf.reduce_sum(w * w * b), var_list=chosen)
+        return w.numpy(), b.numpy()

@@ -89,10 +89,15 @@ def defun(
     experimental_autograph_options: Any = None,
     experimental_relax_shapes: bool = False,
 ) -> Any:
-    return function(
-        func,
-        input_signature,
-        autograph,
-        experimental_autograph_options=experimental_autograph_options,
-        experimental_relax_shapes=experimental_relax_shapes,
-    )
+    def decorate(python_function: Function) -> Any:
+        traced = function(
+            python_function,
+            input_signature,
+            autograph,
+            experimental_autograph_options=experimental_autograph_options,
+            experimental_relax_shapes=experimental_relax_shapes,
+        )
+        traced._always_creates = True
+        return traced
+
+    return decorate if func is None else decorate(func)

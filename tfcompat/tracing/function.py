@@ -135,6 +135,7 @@ class Function(Trackable):
         self._methods: dict[int, Function] = {}
         self._created: list[Any] = []
         self._trace_count = 0
+        self._always_creates = False  # Under defun, any trace may make variables, and none is repeated.
         self._lock = threading.RLock()
 
     @property
@@ -162,6 +163,7 @@ class Function(Trackable):
             self._methods[id(instance)] = Function(
                 method, self._name, self.input_signature, self._autograph, self._relaxes
             )
+            self._methods[id(instance)]._always_creates = self._always_creates
             weakref.finalize(instance, self._methods.pop, id(instance), None).atexit = False
         return _Bound(self._methods[id(instance)], instance)
 
@@ -242,7 +244,7 @@ class Function(Trackable):
         function = (
             conversion.converted(self._python_function, True) if self._autograph else self._python_function
         )
-        signature, may_create = self._signature, not self._trace_count
+        signature, may_create = self._signature, self._always_creates or not self._trace_count
 
         def body(symbolic: dict[str, Any]) -> Any:
             bound = inspect.BoundArguments(signature, symbolic)  # type: ignore[arg-type]
@@ -262,7 +264,7 @@ class Function(Trackable):
 
         graph = trace(self._name, body, values, shapes, creator)
         self._trace_count += 1
-        if may_create and self._created:
+        if may_create and self._created and not self._always_creates:
             may_create = False
             try:
                 graph = trace(self._name, body, values, shapes, creator)

@@ -31,7 +31,6 @@ _LATER_ATTRS: dict[str, Any] = {
     "shape_type": dtypes.int32,
     "Tk": dtypes.int32,
     "Tshape": dtypes.int32,
-    "validate_shape": False,
 }
 # And these cannot change a result, whatever they hold.
 _HINTS = {
@@ -43,6 +42,7 @@ _HINTS = {
     "grad_y",
     "metadata",
     "sparse_gradient",
+    "validate_shape",
 }
 _HANDLED = ("_class", "_output_shapes")
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfcompat.builders.importing import attrs as node_attrs
 from tfcompat.framework import devices, dtypes, registry
+from tfcompat.framework.emit import raw
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.graph_defs import marks, op_defs, python_objects, translations
 from tfcompat.framework.operation import Operation
@@ -36,6 +37,7 @@ RENAMED = {
     },
 }
 _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
+_BATCH_NORMS = ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 _C_NAMES = {"float16": "half", "float32": "float", "float64": "double"}
 
 
@@ -214,6 +216,8 @@ class Nodes:
                 op = self._plain(node, registry.OPS[values[marks.OP].s.decode()], values, name, inputs)
             elif node.op in op_defs.functional() or node.op in self.library.functions:
                 return self.library.make_owner(self, node, values, name, inputs)
+            elif node.op in _BATCH_NORMS and "exponential_avg_factor" in values:
+                return self._batch_norm(node, values, name, inputs)
             else:
                 op = self._plain(node, registry.lookup(RENAMED.get(node.op, node.op)), values, name, inputs)
         finally:
@@ -241,6 +245,19 @@ class Nodes:
             op.attrs.pop("_class", None)
         node_attrs.keep_private(op, values)
         return op
+
+    def _batch_norm(
+        self, node: Any, values: dict[str, Any], name: str, inputs: list[Tensor]
+    ) -> tuple[Operation, list[Tensor]]:
+        """TensorFlow 2's op also moves the given moments towards the batch's, which ours leaves to others."""
+        factor = values.pop("exponential_avg_factor").f
+        op = self._plain(node, registry.OPS[node.op], values, name, inputs)
+        outputs = list(op.outputs)
+        if op.attrs["is_training"] and factor != 1:
+            with self.graph.name_scope(f"{name}/running/"):
+                for at in (1, 2):
+                    outputs[at] = raw.AddV2(raw.Mul(inputs[at + 2], 1 - factor), raw.Mul(outputs[at], factor))
+        return op, outputs
 
     def _list_arithmetic(self, op_type: str, name: str, inputs: list[Tensor]) -> Operation:
         if op_type == "ZerosLike":

@@ -14,7 +14,6 @@ from tfcompat.framework.emit import raw
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.framework.indexed_slices import IndexedSlices
-from tfcompat.framework.locations import unsupported
 from tfcompat.framework.scopes import (
     control_dependencies,
     get_collection,
@@ -24,6 +23,7 @@ from tfcompat.framework.scopes import (
 )
 from tfcompat.framework.tensor import Tensor
 from tfcompat.framework.trackable.base import Trackable, TrackableReference
+from tfcompat.tracing.tape import GradientTape
 from tfcompat.training import slots, strategy
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -128,7 +128,12 @@ class Optimizer(Trackable):
         grad_loss: Any = None,
     ) -> list[tuple[Any, Any]]:
         if callable(loss):
-            raise unsupported("a callable `loss`, which needs tf.GradientTape")
+            with GradientTape() as tape:
+                tape.watch([] if var_list is None else var_list)
+                value = self._scale_loss(loss())
+            var_list = nest.flatten(tape.watched_variables() if var_list is None else var_list)
+            with control_dependencies([value]):
+                return list(zip(tape.gradient(value, var_list, grad_loss), var_list, strict=True))
         if context.executing_eagerly():
             raise RuntimeError("`loss` should be a function when eager execution is enabled.")
         if gate_gradients not in (self.GATE_NONE, self.GATE_OP, self.GATE_GRAPH):

@@ -93,7 +93,10 @@ class Mean(Metric):
 
     def call(self, values: Any, weights: Any = None) -> Any:
         with scopes.control_dependencies(self._add(values, weights)):
-            return array.identity(values) if weights is None else (array.identity(values), weights)
+            if weights is None:
+                return math.reduce_sum(values)
+            weights = math.cast(weights, self.dtype)
+            return math.cast(values, self.dtype) * weights, weights
 
     def result(self, write_summary: bool = True) -> Any:
         mean = self.numer / self.denom

@@ -43,7 +43,7 @@ class Network(Layer):
         if self._scope is None:
             super()._set_scope(scope)
             if not vars(self).get("_in_network"):
-                self._name = self._scope.name
+                self._name = self.scope_name
             self._place_layers()
 
     def _place_layers(self) -> None:

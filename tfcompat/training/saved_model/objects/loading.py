@@ -90,6 +90,7 @@ class _Loader:
         self._constants = {node.name: node for node in meta.graph_def.node if node.op == "Const"}
         self._traces: dict[str, RestoredTrace] = {}
         self._deleters: list[Any] = []
+        self._reader: Any = None
         self._check_numbers()
         self._keys = {} if options.experimental_skip_checkpoint else self._find_keys()
         given = {self.number(path): pair for path, pair in (filters or {}).items() if pair is not None}
@@ -121,7 +122,7 @@ class _Loader:
 
     def _find_keys(self) -> dict[int, dict[str, str]]:
         """By object, the checkpoint's key for each attribute. The two graphs are matched by names."""
-        self._reader: Any = open_checkpoint(utils.get_variables_path(self._export_dir))
+        self._reader = open_checkpoint(utils.get_variables_path(self._export_dir))
         if (stored := object_graph.read_proto(self._reader)) is None:
             raise ValueError("its checkpoint is not one of objects")
         places, pending = {0: 0}, [0]

@@ -38,7 +38,7 @@ class SignatureMap(Mapping[str, Any], Trackable):
     def _checkpoint_dependencies(self) -> list[TrackableReference]:
         return [TrackableReference(*pair) for pair in self._signatures.items()]
 
-    def _lookup_dependency(self, name: str) -> Any:
+    def _lookup_dependency(self, name: str, cached_dependencies: Any = None) -> Any:
         return self._signatures.get(name)
 
 
