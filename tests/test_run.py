@@ -116,6 +116,7 @@ def test_api_option_overrides_the_guess():
         ("from tensorflow.keras import layers; layers.Dense", 2),
         ("import tensorflow as tf, nets.old; tf.keras", 1),
         ("from nets import new", 2),
+        ("import tensorflow as tf; tf.compat.v1.logging.set_verbosity(0); tf.keras.Input", 2),
     ],
 )
 def test_guess(source, api, tmp_path, monkeypatch):

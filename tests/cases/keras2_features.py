@@ -207,3 +207,30 @@ def case_tensorboard_callback_writes_each_epoch():
         e for path in glob.glob("logs/train/events*") for e in tf.compat.v1.train.summary_iterator(path)
     ]
     return sorted((v.tag, e.step) for e in events for v in e.summary.value)
+
+
+def case_saved_model_revives_a_subclass_without_its_code():
+    class Scale(tf.keras.layers.Layer):
+        def build(self, shape):
+            self.factor = self.add_weight("factor", shape[-1:], regularizer="l2")
+
+        def call(self, x, training=False):
+            return x * self.factor * (2.0 if training else 1.0)
+
+    class Net(tf.keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.stack = [tf.keras.layers.Dense(3), tf.keras.layers.BatchNormalization(), Scale()]
+
+        def call(self, x, training=False):
+            for layer in self.stack:
+                x = layer(x, training=training)
+            return x
+
+    model = Net()
+    model(data(1, 3))
+    fixed(model).compile("sgd", "mse")
+    fit(model, y=data(8, 3, seed=1))
+    model.save("export")
+    loaded = tf.keras.models.load_model("export")
+    return loaded(data(2, 3)).numpy(), fit(loaded, y=data(8, 3, seed=1)), loaded.get_weights()

@@ -26,6 +26,14 @@ class AutoTrackable(Trackable):
     def _delete_tracking(self, name: str) -> None:
         delete_tracking(self, name)
 
+    def _trackable_children(self, save_type: Any = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        """A function is left out once its attribute is None, which is how Keras hides its training step."""
+        return {
+            name: child
+            for name, child in super()._trackable_children(save_type, **kwargs).items()
+            if vars(self).get(name, child) is not None or not hasattr(type(child), "get_concrete_function")
+        }
+
     def _no_dependency(self, value: Any) -> Any:
         return NoDependency(value)
 

@@ -166,7 +166,7 @@ class RestoredFunction(Function):
 
         restored_function_body.__signature__ = signature  # type: ignore[attr-defined]
         super().__init__(restored_function_body, None, input_signature, autograph=False)
-        self._restored = traces
+        self._restored, self.__signature__ = traces, signature
 
     @property
     def concrete_functions(self) -> list[ConcreteFunction]:
