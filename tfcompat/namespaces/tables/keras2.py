@@ -47,7 +47,11 @@ _internal("training.checkpoints.statuses", "register_session_provider", "trackin
 _internal(_REGISTRIES, "register_loss_scale_wrapper", "mixed_precision")
 _internal(_REGISTRIES, "is_mixed_precision_graph_rewrite_enabled set_using_mixed_precision_policy", "train")
 _internal(_REGISTRIES, "BoolGauge", "monitoring")
-_internal(_REGISTRIES, "VersionedTypeRegistration get_setter register_revived_type registered_identifiers", "saved_model.load")
+_internal(
+    _REGISTRIES,
+    "VersionedTypeRegistration get_setter register_revived_type registered_identifiers",
+    "saved_model.load",
+)
 _internal("training.saved_model.loader", "parse_saved_model", "saved_model")
 _internal("training.saved_model.objects.loading", "load_partial", "saved_model")
 _internal("training.saved_model.objects.structures", "decode_proto", "saved_model")
