@@ -27,3 +27,7 @@ def test_slim_convnet():
 
 def test_custom_training_loop():
     assert float(last_line("custom_training_loop.py")[-1]) > 0.95
+
+
+def test_fine_tune_from_jax():
+    assert float(last_line("fine_tune_from_jax.py")[-1]) > 0.95

@@ -13,7 +13,11 @@ from tfcompat.namespaces import finder as _finder
 from tfcompat.namespaces import modules as _modules
 from tfcompat.namespaces.finder import install as install
 
-_OWN_FUNCTIONS = {"explain": "tfcompat.runtime.explain", "register_op": "tfcompat.builders.custom_ops"}
+_OWN_FUNCTIONS = {
+    "explain": "tfcompat.runtime.explain",
+    "register_op": "tfcompat.builders.custom_ops",
+    "to_jax": "tfcompat.tracing.to_jax",
+}
 
 _finder.serve()
 

@@ -44,8 +44,10 @@ class Branches(Bodies):
         super().__init__(op, inners, leading, fed)
         self._parameters = [parameters[i] for i in leading] if self._is_call else []
         self.static += [i for i, tensor in enumerate(self._parameters) if tensor in inners[0].static]
-        if not self._is_call and _is_fed_flag(op.inputs[0], fed):
-            self.static.append(0)  # Such as `is_training`: each value gets a function of its own.
+
+    def key_on_flag(self, fed: Collection[Tensor]) -> None:
+        if not self._is_call and _is_fed_flag(self.op.inputs[0], fed):
+            self.static.append(0)
 
     def _values(self, inputs: list[Any]) -> dict[Any, Any]:
         return self.captured_values(inputs) | dict(zip(self._parameters, inputs, strict=False))
@@ -122,7 +124,7 @@ class _Staged:
         ok = outer.ok
 
         def function() -> list[Array]:
-            trace, leaves = Trace(outer.cells, ok), list[Array]()
+            trace, leaves = type(outer)(outer.cells, ok), list[Array]()
             self.layouts = [split(result, leaves, keep_known=True) for result in inner.trace(trace, values)]
             changed = changed_cells(trace, outer.cells)
             self.written = list(changed)

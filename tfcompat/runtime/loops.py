@@ -86,7 +86,7 @@ class Loop(Bodies):
         variables = [settled(trace, value) for value in inputs[: len(self.carried)]]
         if any(value is ABSENT for value in variables):
             return self.spread((), ())
-        limit = _COUNT_LIMIT_WHEN_SAVING if self._saved else _COUNT_LIMIT
+        limit = _COUNT_LIMIT_WHEN_SAVING if self._saved or trace.is_differentiable else _COUNT_LIMIT
         count = count_iterations(self.cond, self.body, self.carried, variables, captured, limit)
         if count is None and self._saved:
             raise Untraceable(
@@ -141,7 +141,7 @@ class _Iteration:
         rest = iter(arguments)
         variables = [join(layout, rest) for layout in self.layouts]
         before = outer.cells | {key: next(rest) for key in self._filled}
-        trace = Trace(before)
+        trace = type(outer)(before)
         results, goes_on = iterate(trace, variables)
         variables, saved = results[: len(variables)], results[len(variables) :]
         self._next_layouts = [
@@ -204,7 +204,13 @@ class _Iteration:
             [jnp.zeros(*kind) for kind in flags],
             [jnp.zeros((capacity, *row.shape), row.dtype) for row in self._rows],
         )
-        done, _, leaves, state, checks, buffers = lax.while_loop(keeps_going, step, start)
+        if outer.is_differentiable and count is not None:  # JAX cannot transpose a `while_loop`.
+            end = lax.fori_loop(
+                0, capacity, lambda _, x: lax.cond(keeps_going(x), step, lambda x: x, x), start
+            )
+        else:
+            end = lax.while_loop(keeps_going, step, start)
+        done, _, leaves, state, checks, buffers = end
         for key, value in zip(self._written, state, strict=True):
             outer.set_cell(key, value)
         leaves, checks, buffers = iter(leaves), iter(checks), iter(buffers)

@@ -57,6 +57,7 @@ class Trace(Call):
     """A write holds only if `ok`: every check before it passed. A run stops where the interpreter would."""
 
     traced = True
+    is_differentiable = False  # Whether JAX may go on to differentiate what is traced.
     step: Step
 
     def __init__(self, cells: dict[Hashable, Any], outer_ok: Array | None = None) -> None:
@@ -156,6 +157,9 @@ class Trace(Call):
             results = self._evaluate(step, [values[key] for key in step.inputs], step in folded)
             values.update(zip(step.outputs, results, strict=True))
 
+    def apply(self, step: Step, call: Call, inputs: list[Any]) -> Sequence[Any]:
+        return step.apply(call, inputs)
+
     def _evaluate(self, step: Step, inputs: list[Any], must_fold: bool) -> Sequence[Any]:
         self.step, self.op = step, step.op
         try:
@@ -168,7 +172,9 @@ class Trace(Call):
                     raise error
             shapes = step.output_shapes(inputs)
             self._numpy.op = step.op
-            results = step.apply(self._numpy if _folds(step, inputs, shapes, must_fold) else self, inputs)
+            results = self.apply(
+                step, self._numpy if _folds(step, inputs, shapes, must_fold) else self, inputs
+            )
             return [_as_declared(result, dtype) for result, dtype in zip(results, step.dtypes, strict=True)]
         except Untraceable as error:
             error.op = step.op

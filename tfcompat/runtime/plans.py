@@ -20,12 +20,18 @@ def plan_steps(
     targets: Sequence[Operation],
     given: Collection[Any],
     timed: bool = False,
+    keys_flags: bool = True,
 ) -> Pruned:
-    """A `timed` plan drives its loops from Python, since a compiled loop cannot be stopped."""
+    """A `timed` plan drives its loops from Python, since a compiled loop cannot be stopped.
+
+    With `keys_flags`, each value of a fed flag such as `is_training` gets a function of its own.
+    """
 
     @functools.cache
     def plan_bodies(op: Operation, wanted: frozenset[int]) -> Branches | Loop:
         bodies = (Loop if op.type == "While" else Branches)(op, wanted, given, plan_bodies)
+        if keys_flags and isinstance(bodies, Branches):
+            bodies.key_on_flag(given)
         if timed and op.type == "While":
             bodies.host_reason = "the run has a timeout"
         return bodies
