@@ -18,6 +18,10 @@ class TensorSpec(BatchableTypeSpec):
     def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
         self.shape, self.dtype, self.name = TensorShape(shape), dtypes.as_dtype(dtype), name
 
+    # Keras 2 changes a copy of a spec through these, to leave the batch size open or to name an input.
+    _shape = property(lambda self: self.shape, lambda self, shape: setattr(self, "shape", TensorShape(shape)))
+    _name = property(lambda self: self.name, lambda self, name: setattr(self, "name", name))
+
     @classmethod
     def from_spec(cls, spec: TensorSpec, name: str | None = None) -> TensorSpec:
         return cls(spec.shape, spec.dtype, name or spec.name)

@@ -142,18 +142,6 @@ class Function(Trackable):
     def python_function(self) -> Callable[..., Any]:
         return self._python_function
 
-    @property
-    def function_spec(self) -> Any:
-        """The arguments, as Keras 2 reads them from a function that it has loaded."""
-
-        def example() -> None: ...
-
-        example.__signature__ = self._signature  # type: ignore[attr-defined]
-        spec = inspect.getfullargspec(example)
-        return types.SimpleNamespace(
-            fullargspec=spec, arg_names=spec.args, input_signature=self.input_signature
-        )
-
     def experimental_get_tracing_count(self) -> int:
         return self._trace_count
 

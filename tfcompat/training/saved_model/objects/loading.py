@@ -328,7 +328,7 @@ def load(export_dir: Any, tags: Any = None, options: LoadOptions | None = None) 
 def load_partial(
     export_dir: Any, filters: Any, tags: Any = None, options: LoadOptions | None = None
 ) -> dict[str, Any]:
-    """The objects at the paths in `filters`. A dict may give, for a path, an object to fill and its setter."""
+    """The objects at the paths in `filters`. A dict may map a path to an object to fill and its setter."""
     if not context.executing_eagerly():
         raise unsupported("loading the objects of a SavedModel into existing ones without eager execution")
     options, export_dir = options or LoadOptions(), filesystem.path_text(export_dir)

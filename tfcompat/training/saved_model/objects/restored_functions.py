@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import types
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -171,6 +172,12 @@ class RestoredFunction(Function):
     @property
     def concrete_functions(self) -> list[ConcreteFunction]:
         return list(self._restored)
+
+    @property
+    def function_spec(self) -> Any:
+        """Keras 2 looks here for an argument called `training`."""
+        spec = inspect.getfullargspec(self._python_function)
+        return types.SimpleNamespace(fullargspec=spec, arg_names=spec.args)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return _dispatch(self._restored, self._signature, self._bind_all(args, kwargs))
