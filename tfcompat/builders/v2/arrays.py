@@ -121,7 +121,7 @@ def bincount(
         rows, values, weights, row_count = _rows_and_values(arr, weights)
         values = math.cast(values, dtypes.int64)
         # Bincount is the op that refuses a negative value.
-        checked = raw.Bincount(math.cast(math.minimum(values, 0), dtypes.int32), 1, np.float32([]))
+        checked = raw.Bincount(math.cast(math.minimum(values, 0), dtypes.int32), 1, np.zeros(0, np.float32))
         if isinstance(minlength, int) and minlength == maxlength:
             size: Any = convert_to_tensor(minlength, dtypes.int64)  # Known, so that the op can be compiled.
         else:
