@@ -17,8 +17,9 @@ MAX_FILES = 200
 # Programs for 2 silence its warnings through `compat.v1.logging`, so that is no sign.
 _SIGNS_OF_1 = re.compile(
     r"""(compat\.v1(?!\.logging) | contrib | app | flags | logging | gfile | layers | Session
-    | InteractiveSession | ConfigProto | GraphDef | GraphKeys | placeholder\w* | get_variable\w* | variable_scope | get_collection
-    | \w+_default_graph | \w+_variables_initializer | trainable_variables | enable_eager_execution
+    | InteractiveSession | ConfigProto | GraphDef | GraphKeys | placeholder\w* | get_variable\w*
+    | variable_scope | get_collection | \w+_default_graph | \w+_variables_initializer
+    | trainable_variables | enable_eager_execution
     | set_random_seed | random_(normal|uniform) | truncated_normal\w* | nn\.(rnn_cell|dynamic_rnn)
     | train\.(\w+Optimizer|Saver|Supervisor|Monitored\w+) | keras\.backend\.[gs]et_session)\b""",
     re.VERBOSE,

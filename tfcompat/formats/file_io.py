@@ -200,3 +200,7 @@ def copy(oldpath: Any, newpath: Any, overwrite: bool = False) -> None:
 
 def rename(oldname: Any, newname: Any, overwrite: bool = False) -> None:
     rename_v2(oldname, newname, overwrite)
+
+
+def join(path: Any, *paths: Any) -> str:
+    return os.path.join(*map(os.fsdecode, (path, *paths)))

@@ -7,7 +7,7 @@ import itertools
 import logging
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from tfcompat.builders import state
 from tfcompat.formats.checkpoints.reader import Reader
@@ -155,7 +155,7 @@ class ObjectMatching:
                 if variable is None or not hasattr(optimizer, "_create_or_restore_slot_variable"):
                     continue
                 if not hasattr(optimizer, "get_slot"):  # Keras's newer optimizers explain the mismatch.
-                    optimizer._create_or_restore_slot_variable(slot_name=slot.slot_name, variable=variable)
+                    cast(Any, optimizer)._create_or_restore_slot_variable(slot_name=slot.slot_name)
                 found = object_graph.slot_of(optimizer, variable, slot.slot_name)
                 if found is None:
                     unmade_slots.append(

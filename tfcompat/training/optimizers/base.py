@@ -343,7 +343,7 @@ class Optimizer(Trackable):
             TrackableReference(name, own[name]) for name in sorted(own)
         ]
 
-    def _lookup_dependency(self, name: str) -> Any:
+    def _lookup_dependency(self, name: str, cached_dependencies: Any = None) -> Any:
         return dict(self._checkpoint_dependencies).get(name)
 
     def _create_or_restore_slot_variable(

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import inspect
-import types
 import re
+import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
