@@ -31,7 +31,8 @@ class TFDecorator:
 
 
 def _signature_of(spec: Any, is_bound: bool) -> Signature:
-    names, varargs, varkw, defaults, only_names, only_defaults = (*spec, None, None)[:6]
+    parts: list[Any] = [*spec, None, None]  # An ArgSpec has nothing that is keyword-only.
+    names, varargs, varkw, defaults, only_names, only_defaults = parts[:6]
     values = dict(zip(reversed(names), reversed(defaults or ()))) | (only_defaults or {})
     groups = {
         Parameter.POSITIONAL_OR_KEYWORD: names[1:] if is_bound and names[:1] == ["self"] else names,
