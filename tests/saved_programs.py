@@ -96,6 +96,10 @@ def build(tf, folder):
         def densify(self, x):
             return tf.sparse.to_dense(x)
 
+        @tf.function(input_signature=[tf.RaggedTensorSpec([None, None])])
+        def double(self, x):
+            return x.with_values(x.values * 2)
+
     model, one = Model(), tf.constant(1.0)
     model.seen.insert(tf.constant(["elm"]), tf.constant([7], tf.int64))
     for training in (False, True):
@@ -141,6 +145,7 @@ QUESTIONS = {
     "tables": lambda tf, m: m.signatures["look"](word=tf.constant(["elm", "fir"])),
     "asset": lambda tf, m: [m.read(), os.path.basename(m.note.asset_path.numpy())],
     "sparse": lambda tf, m: m.densify(tf.SparseTensor([[1, 0]], [4.0], [2, 2])),
+    "ragged": lambda tf, m: m.double(tf.ragged.constant([[1.0], [2.0, 3.0]])).to_list(),
     "names": lambda tf, m: [m.layers[0]["b"].name, m.calls.trainable, m.pair[1][1], sorted(m.signatures)],
     "gradient": lambda tf, m: _gradient(tf, lambda x: m.nested(x)["y"], X, m.layers[0]["w"]),
     "branch_gradient": lambda tf, m: [_gradient(tf, m.branch, x, m.pair[0]) for x in (2.0, -2.0)],

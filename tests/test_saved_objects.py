@@ -142,7 +142,7 @@ def test_an_asset_cannot_leave_its_folder(tmp_path):
 def test_damaged_files_give_clear_errors(tmp_path):
     tf.saved_model.save(scaler(3.0), tmp_path)
     chance, originals = random.Random(1), sorted(files_in(tmp_path).items())
-    for _ in range(int(os.environ.get("DAMAGE_ROUNDS", 150))):
+    for _ in range(150):
         path, original = chance.choice(originals)
         at = chance.randrange(len(original))
         rest = bytes([original[at] ^ 1 << chance.randrange(8)]) + original[at + 1 :]

@@ -39,7 +39,7 @@ def _swap(new: Path, target: Path, old: Path) -> None:
     """The graph file leaves first and comes last, so a reader never pairs it with other values."""
     files = [path.relative_to(new) for path in new.rglob("*") if path.is_file()]
     files.sort(key=lambda path: path == Path(SAVED_MODEL_FILENAME_PB))
-    leaving = [path for path in (*reversed(files), *_OUTDATED) if (target / path).is_file()]
+    leaving = [path for path in (*reversed(files), *map(Path, _OUTDATED)) if (target / path).is_file()]
     moves = [(target / path, old / path) for path in leaving] + [(new / x, target / x) for x in files]
     done = []
     (target / "assets").mkdir(exist_ok=True)

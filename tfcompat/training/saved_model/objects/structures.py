@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tfcompat.builders.ragged.specs import RaggedTensorSpec
 from tfcompat.framework import dtypes, protos
 from tfcompat.framework.composite import TypeSpec
 from tfcompat.framework.conversion import constant
@@ -20,7 +21,10 @@ from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines.datasets.specs import SparseTensorSpec
 
 _SCALARS = {bool: "bool_value", int: "int64_value", float: "float64_value", str: "string_value"}
-_SPEC_CLASSES: dict[str, Any] = {"SPARSE_TENSOR_SPEC": SparseTensorSpec}
+_SPEC_CLASSES: dict[str, Any] = {
+    "SPARSE_TENSOR_SPEC": SparseTensorSpec,
+    "RAGGED_TENSOR_SPEC": RaggedTensorSpec,
+}
 
 
 class NotEncodableError(Exception):
