@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from tfcompat.framework.tensor import Tensor
 
 _WITH_BODIES = ("If", "Case", "While", "PartitionedCall")
+# TensorFlow 2's notes on an imported node's inputs and outputs, which we write in another order.
+_BY_POSITION = ("_num_original_outputs", "_read_only_resource_inputs")
 
 
 def to_graph_def(graph: Graph, add_shapes: bool = False) -> Any:
@@ -166,7 +168,7 @@ class _Writer:
 
     def _private_attrs(self, node: Any, op: Operation) -> None:
         for name, value in op.attrs.items():
-            if name[0] != "_" or name in op.op_def.attrs:
+            if name[0] != "_" or name in op.op_def.attrs or name in _BY_POSITION:
                 continue
             if name == "_class":
                 if groups := [group for group in value if self._has_node(group.removeprefix("loc:@"))]:
