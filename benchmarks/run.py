@@ -20,7 +20,12 @@ V1 = (
     "input_pipeline tfrecords ragged_lengths masked_loss"
 ).split()
 V2 = "function_mlp eager_mlp eager_small_ops".split()
-COLD = {"ragged_lengths": 300, "masked_loss": 300}  # timed as the total of this many first steps
+NEED_CONTRIB = "static_rnn dynamic_rnn padded_rnn slim_depthwise".split()  # or RNN cells: not on TensorFlow 2
+LIBRARY = NEED_CONTRIB + "summaries frozen_rnn growing_graph".split()
+ALL = V1 + V2 + LIBRARY
+# Timed as the total of this many first steps.
+COLD = {"ragged_lengths": 300, "masked_loss": 300, "padded_rnn": 300, "growing_graph": 1000}
+NOT_RUN = {"tf1": V2, "tf2": NEED_CONTRIB, "jax": LIBRARY + ["tfrecords", "eager_mlp", "eager_small_ops"]}
 CHECKED_STEPS = 10  # the losses of these first steps are compared
 UNCHECKED = {("input_pipeline", "jax")}  # it shuffles in another order
 TOLERANCE = 1e-3
@@ -37,8 +42,9 @@ def serve(on, name):
     if on == "tfcompat":
         import tfcompat
 
-        tfcompat.install(api=1 if name in V1 else 2)
-    module = "limit_jax" if on == "jax" else "workloads_v1" if name in V1 else "workloads_v2"
+        tfcompat.install(api=2 if name in V2 else 1)
+    module = "workloads_" + ("v1" if name in V1 else "v2" if name in V2 else "library")
+    module = "limit_jax" if on == "jax" else module
     logging.getLogger("tensorflow").disabled = True  # deprecation notices
     step = getattr(importlib.import_module(module), name)()
     built = clock()
@@ -71,7 +77,7 @@ def measure(name, implementations, rounds, pythons):
         results[on] = dict(results.get(on, {}), **json.loads(line)) if line else None
 
     for on in implementations:
-        if not (on == "tf1" and name in V2 or on == "jax" and name.startswith(("eager", "tfrecords"))):
+        if name not in NOT_RUN.get(on, ()):
             python = shlex.split(pythons[on]) if on in pythons else [sys.executable]
             children[on] = subprocess.Popen(
                 python + ["-W", "ignore", os.path.join(HERE, "run.py"), "--child", on, name],
@@ -113,7 +119,7 @@ def judge(name, results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=" ".join(V1 + V2))
+    parser.add_argument("names", nargs="*", metavar="NAME", help=" ".join(ALL))
     parser.add_argument("--tf1", metavar="PYTHON", help="a Python that has TensorFlow 1.15")
     parser.add_argument("--tf2", metavar="PYTHON", help="a Python that has TensorFlow 2")
     parser.add_argument("--on", help="some of tfcompat,tf1,tf2,jax; by default all that can run")
@@ -126,7 +132,7 @@ def main():
     pythons = {on: getattr(args, on) for on in ("tf1", "tf2") if getattr(args, on)}
     available = ["tfcompat", *pythons, "jax"]
     implementations = args.on.split(",") if args.on else available
-    unknown = (set(args.names) - set(V1 + V2)) | (set(implementations) - set(available))
+    unknown = (set(args.names) - set(ALL)) | (set(implementations) - set(available))
     if unknown:
         parser.error("unknown, or without its Python: " + ", ".join(sorted(unknown)))
     if args.rounds < 1:
@@ -135,7 +141,7 @@ def main():
     row = "{:16} {:9} {:>10} {:>8} {:>7} {:>7} {:>7} {:>11}  {}".format
     print(row("workload", "on", "step ms", "first s", "RSS MB", "vs TF", "vs JAX", "loss", ""))
     suite, failures = {}, 0
-    for name in args.names or V1 + V2:
+    for name in args.names or ALL:
         suite[name] = measure(name, implementations, args.rounds, pythons)
         judge(name, suite[name])
         for on, r in suite[name].items():

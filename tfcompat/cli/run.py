@@ -21,7 +21,7 @@ NO_TUNING = {"TFCOMPAT_TUNE_ALLOCATOR": "0"}
 
 
 def main(arguments: list[str]) -> NoReturn:
-    from tfcompat.cli import guess
+    from tfcompat.cli import cache, guess
 
     parser = _parser()
     ours, program = _split(arguments)
@@ -35,6 +35,7 @@ def main(arguments: list[str]) -> NoReturn:
 
     environment = {
         **(TUNING if options.tuning else NO_TUNING),
+        **(cache.settings() if options.cache and options.tuning else {}),
         **os.environ,
         "PYTHONPATH": os.pathsep.join(filter(None, [STARTUP_FOLDER, os.environ.get("PYTHONPATH")])),
         "TFCOMPAT_RUN_PREFIX": sys.prefix,
@@ -63,6 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--api", type=int, choices=(1, 2), help="TensorFlow's major version; guessed from the source")
     add("--no-tuning", dest="tuning", action="store_false", help="leave process-wide settings alone")
+    add("--no-cache", dest="cache", action="store_false", help="keep no compiled functions on disk")
     add("--no-repairs", dest="repairs", action="store_false", help="do not restore removed names")
     return parser
 

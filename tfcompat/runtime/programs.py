@@ -14,7 +14,7 @@ from tfcompat.framework.call import TEMPORARY, Array, Handle, Ref, Untraceable, 
 from tfcompat.framework.tensor import Tensor
 from tfcompat.ops.backend import jax
 from tfcompat.ops.control.values import split
-from tfcompat.runtime import policy, staging, xla
+from tfcompat.runtime import notices, policy, staging, xla
 from tfcompat.runtime.demands import Demands
 from tfcompat.runtime.executables import Executable, every_step
 from tfcompat.runtime.host import HostCall, interpret, last_uses
@@ -208,7 +208,9 @@ class CompiledSegment(Segment):
             entry: Executable | Program | None = None
             try:
                 if HOST_ONLY not in kinds.values():
-                    entry = self._compile(values, kinds)
+                    with notices.if_slow(self.steps, self._work):
+                        entry = self._compile(values, kinds)
+                    self._note_compiled(key)
             except Untraceable as error:
                 entry = self._program.refine(self.steps, self._taken, self.outputs, error)
                 self.replacement = entry if error.lasting else None
@@ -220,6 +222,12 @@ class CompiledSegment(Segment):
                 oldest = next(iter(self.cache))
                 del self.cache[oldest], self._uses[oldest]
             self.cache[key] = entry
+
+    def _note_compiled(self, key: Any) -> None:
+        if self.compilations == notices.MANY_COMPILATIONS and policy.compile_mode == "auto":
+            compiled = [known for known, entry in self.cache.items() if isinstance(entry, Executable)]
+            size = len(self._inputs)
+            notices.recompiling([tensor for tensor, _ in self._inputs], [x[:size] for x in (*compiled, key)])
 
     def _compile(self, values: dict[Any, Any], kinds: dict[Hashable, Any]) -> Executable:
         leaves: list[Array] = []
