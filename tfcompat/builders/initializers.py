@@ -12,6 +12,7 @@ from tfcompat.builders import array, linalg, random
 from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import constant
 from tfcompat.framework.emit import raw
+from tfcompat.framework.locations import user_location
 from tfcompat.framework.shapes import TensorShape
 
 # The standard deviation of a unit normal cut off at -2 and 2.
@@ -63,9 +64,18 @@ class Configured(Initializer):
         return {**{name: getattr(self, name) for name in self._settings}, "dtype": self.dtype.name}
 
 
+def _not_a_shape(dtype: Any, fill: str) -> Any:
+    if isinstance(dtype, list | tuple) or hasattr(dtype, "as_list"):
+        raise TypeError(
+            f"tf.{fill}_initializer takes a dtype, and not a shape as it did before TensorFlow 1.0. Write"
+            f" tf.{fill}(shape).{user_location().describe('called')}"
+        )
+    return dtypes.as_dtype(dtype)
+
+
 class Zeros(Configured):
     def __init__(self, dtype: Any = dtypes.float32) -> None:
-        self.dtype = dtypes.as_dtype(dtype)
+        self.dtype = _not_a_shape(dtype, "zeros")
 
     def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Any:
         return array.zeros(shape, self._dtype(dtype))
@@ -73,7 +83,7 @@ class Zeros(Configured):
 
 class Ones(Configured):
     def __init__(self, dtype: Any = dtypes.float32) -> None:
-        self.dtype = dtypes.as_dtype(dtype)
+        self.dtype = _not_a_shape(dtype, "ones")
 
     def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Any:
         return array.ones(shape, self._dtype(dtype))

@@ -7,6 +7,8 @@ import os
 import sys
 from types import FrameType
 
+from tfcompat.namespaces import exclusions
+
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _IMPORT_SYSTEM = ("<frozen importlib", os.path.join(os.path.dirname(os.__file__), "importlib"))
 
@@ -22,6 +24,8 @@ def user_frame() -> FrameType | None:
 def lacks(stock_message: str, path: str, obstacle: str | None = None) -> str:
     """Adds to Python's own message, which programs match on, what is lacking and who asked for it."""
     message = f"{stock_message}: {obstacle or f'tfcompat lacks tf.{path}'}"
+    if excluded := exclusions.covering(path):
+        message += f". {excluded}"
     frame = user_frame()
     if frame is None:
         return message

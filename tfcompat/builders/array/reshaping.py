@@ -10,6 +10,7 @@ from tfcompat.builders.arguments import renamed
 from tfcompat.builders.array import basics
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import emit, raw
+from tfcompat.framework.locations import user_location
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.tensor import is_tensor
 
@@ -89,6 +90,12 @@ def pad(
 
 
 def reverse(tensor: Any, axis: Any, name: str | None = None) -> Any:
+    flags = axis if isinstance(axis, list | tuple) else ()
+    if getattr(axis, "dtype", None) == "bool" or any(isinstance(x, bool | np.bool_) for x in flags):
+        raise TypeError(
+            "tf.reverse takes the numbers of the axes, such as [1], and not one bool for each axis as it did"
+            f" before TensorFlow 1.0.{user_location().describe('called')}"
+        )
     return raw.ReverseV2(tensor, axis, name=name)
 
 

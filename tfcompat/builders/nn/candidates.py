@@ -11,6 +11,7 @@ from tfcompat.builders.random.seeds import seed_attrs
 from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import emit, raw
+from tfcompat.framework.locations import user_location
 from tfcompat.framework.scopes import name_scope
 
 
@@ -176,6 +177,11 @@ def _compute_sampled_logits(
 ) -> tuple[Any, Any]:
     """Logits and targets, with a column for each true class and then one for each sampled class."""
     with name_scope(name, "compute_sampled_logits", [inputs, labels]):
+        if getattr(getattr(inputs, "dtype", None), "is_integer", False):
+            raise TypeError(
+                f"`inputs` must be floating point, not {inputs.dtype.name}. Since TensorFlow 1.0 `labels`"
+                f" comes before `inputs`; pass both by name.{user_location().describe('called')}"
+            )
         labels = math.cast(labels, dtypes.int64)
         true_ids = array.reshape(labels, [-1])
         drawn = sampled_values
