@@ -149,8 +149,8 @@ def _external(place: Address, name: str, source: Source) -> Any:
         sys.modules["tfcompat"].install(_api_for_other_packages())
     except RuntimeError as error:
         raise ImportError(f"tf.{name} needs `import tensorflow` to give tfcompat, but {error}") from None
-    package = _import(source.module).load(place.api)
-    return getattr(package, source.attribute) if source.attribute else package
+    package = _import(source.module).load(place.api or _api_for_other_packages())
+    return operator.attrgetter(source.attribute)(package) if source.attribute else package
 
 
 def _find(place: Address, name: str) -> Any:

@@ -109,14 +109,14 @@ def empty(paths: str, *, api: int | None = None) -> None:
         _declare(place)
 
 
-def external(loader: str, names: str, *, api: int | None = None) -> None:
-    """Publishes at the root modules of an optional package which itself imports `tensorflow`.
+def external(loader: str, names: str, *, to: str = "tf", api: int | None = None) -> None:
+    """Publishes modules of an optional package which itself imports `tensorflow`.
 
     Our module `loader` has `obstacle(root_api)`, which says why the package cannot be used or returns
     None, and `load(api)`, which imports it. Each name is an attribute of the package; `name=` is the
     package itself. They are not listed, so that a star import neither needs nor loads the package.
     """
-    for place in _places("tf", api):
+    for place in _places(to, api):
         for entry in names.split():
             public, renames, theirs = entry.partition("=")
             _declare(place).externals[public] = Source(loader, theirs if renames else public)
