@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from tfcompat.builders import array, state
+from tfcompat.builders import array, math, state
 from tfcompat.framework import context, scopes
 from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.models.losses.weights import align_ranks
@@ -46,6 +46,16 @@ def aligned(labels: Any, predictions: Any, weights: Any) -> tuple[Any, Any, Any]
 def _remove_squeezable_dimensions(predictions: Any, labels: Any, weights: Any) -> tuple[Any, Any, Any]:
     labels, predictions, weights = aligned(labels, predictions, weights)
     return predictions, labels, weights
+
+
+def _aggregate_variable(v: Any, collections: Any) -> Any:
+    return published(array.identity(v), None, collections, None)[0]
+
+
+def _safe_scalar_div(numerator: Any, denominator: Any, name: str | None) -> Any:
+    for value in (numerator, denominator):
+        value.shape.with_rank_at_most(1)
+    return math.div_no_nan(numerator, denominator, name=name)
 
 
 def published(value: Any, update: Any, metrics_collections: Any, updates_collections: Any) -> Metric:

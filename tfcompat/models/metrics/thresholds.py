@@ -66,6 +66,20 @@ def count_outcomes(
     return counts
 
 
+def _confusion_matrix_at_thresholds(
+    labels: Any, predictions: Any, thresholds: Any, weights: Any = None, includes: Any = None
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The variables and their updates, by the initials of the outcomes."""
+    outcomes = {"".join(word[0] for word in outcome.split("_")): outcome for outcome in OUTCOMES}
+    if includes is not None:
+        if unknown := [key for key in includes if key not in outcomes]:
+            raise ValueError(f"Invalid key: {unknown[0]}.")
+        outcomes = {key: outcomes[key] for key in includes}
+    counts = count_outcomes(labels, predictions, thresholds, weights, outcomes.values())
+    values, updates = ({key: counts[outcome][part] for key, outcome in outcomes.items()} for part in (0, 1))
+    return values, updates
+
+
 def _counter(outcome: str) -> Callable[..., Metric]:
     def metric(
         labels: Any,

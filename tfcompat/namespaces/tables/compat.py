@@ -2,7 +2,7 @@
 
 from tfcompat.namespaces.table import alias, export
 
-alias("compat.v1", "tf", target_api=1)
+alias("compat.v1 python.ops.standard_ops", "tf", target_api=1)
 alias("compat.v2", "tf", target_api=2)
 export(
     "toolkits.platform.tf2", "enable_v2_behavior disable_v2_behavior", to="tf python.compat.v2_compat", api=1

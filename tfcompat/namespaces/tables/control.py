@@ -15,6 +15,7 @@ export("builders.control", "Defun", to="python.framework.function")
 
 GRADIENTS = "python.ops.gradients python.ops.gradients_impl"
 export("builders.gradients", "gradients hessians", to=f"tf {GRADIENTS}", api=1)
+export("builders.v2.basics", "gradients_v2=graph_gradients", to="python.ops.gradients_impl")
 export("builders.gradients", "AggregationMethod", to=f"tf {GRADIENTS} python.ops.gradients_util")
 export("builders.gradients", "UnconnectedGradients", to=f"tf {GRADIENTS} python.ops.unconnected_gradients")
 export("builders.gradients.custom", "grad_pass_through recompute_grad", to="tf python.ops.custom_gradient")

@@ -19,8 +19,15 @@ for _module, _names in _METRICS.items():
     export(f"models.metrics.{_module}", _names, to="metrics", api=1)
     export(f"models.metrics.{_module}", _names, to="python.ops.metrics python.ops.metrics_impl")
 export("models.metrics.accumulators", "metric_variable", to="python.ops.metrics python.ops.metrics_impl")
-export("models.metrics.accumulators", "_remove_squeezable_dimensions", to="python.ops.metrics_impl")
-export("models.metrics.classes", "_streaming_confusion_matrix", to="python.ops.metrics_impl")
+
+# Private functions that tf-slim's metrics, and copies of them, call.
+for _module, _names in {
+    "accumulators": "_remove_squeezable_dimensions _aggregate_variable _safe_scalar_div",
+    "classes": "_streaming_confusion_matrix",
+    "thresholds": "_confusion_matrix_at_thresholds",
+    "ranking": "_streaming_sparse_average_precision_at_top_k=average_precision_at_top_k",
+}.items():
+    export(f"models.metrics.{_module}", _names, to="python.ops.metrics_impl")
 
 _STREAMING = f"""{_MEANS} {_OUTCOMES} {_AT_THRESHOLDS} {_CURVES} precision recall mean_iou percentage_less
     recall_at_k false_positive_rate false_positive_rate_at_thresholds false_negative_rate

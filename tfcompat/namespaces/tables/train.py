@@ -86,3 +86,9 @@ export(
     to=f"{_CONTRIB}.sign_decay",
     api=1,
 )
+export(
+    "training.extra_optimizers.one_replica",
+    "SyncReplicasOptimizer",
+    to=f"{_TRAIN} python.training.sync_replicas_optimizer",
+    api=1,
+)
