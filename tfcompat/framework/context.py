@@ -37,6 +37,9 @@ class Local(threading.local):
         self.eager_name_scope = ""
         self.eager_device = ""
         self.drawn_seed: int | None = None  # The latest op seed that eager mode drew from the global one.
+        self.compile_mode: str | None = None  # Overrides the runtime's policy.
+        # Takes over `program.run_in(run, values)` in sessions and functions, to compare targets.
+        self.watcher: Any = None
 
 
 process = Process()

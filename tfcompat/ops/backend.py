@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import importlib
 import math
 from typing import Any, Literal
@@ -33,6 +34,8 @@ _WIDER = {"f": np.float64, "F": np.complex128}
 _SHORT_SUM = 128
 # Without this, XLA copies a whole table when something else reads it in the step that scatters into it.
 IN_PLACE_SCATTER = {"xla_cpu_copy_insertion_use_region_analysis": True}
+# Of products and convolutions. On a GPU "high" means TensorFloat-32.
+PRODUCT_PRECISION = contextvars.ContextVar("product_precision", default="highest")
 
 
 def special(k: Call) -> Any:

@@ -103,11 +103,11 @@ class Executable:
             with jax.enable_x64(True):
                 self._jitted = xla.compile_function(self.function, self._specs(), self.donated, self._options)
 
-    def lower(self, platform: str) -> Any:
-        """The function lowered for a platform, which need not be present."""
+    def lower(self, platform: str | None) -> Any:
+        """The function lowered for a platform, which need not be present. None is the current one."""
         with tracing_scope():
             jitted = jax.jit(self.function, donate_argnums=range(self.donated))
-            return jitted.trace(*self._specs()).lower(lowering_platforms=(platform,))
+            return jitted.trace(*self._specs()).lower(lowering_platforms=(platform,) if platform else None)
 
     def start(self, cells: Sequence[Cell], leaves: list[Array]) -> Sequence[Array]:
         """Dispatches the call and commits its state. The caller holds the store's lock."""
@@ -161,10 +161,12 @@ def _without_signals(action: Any) -> None:
     if threading.current_thread() is not threading.main_thread():
         return action()
     raised: list[BaseException] = []
+    device = jax.config.jax_default_device  # Each thread has its own.
 
     def guarded() -> None:
         try:
-            action()
+            with jax.default_device(device):
+                action()
         except BaseException as error:
             raised.append(error)
         finally:
@@ -179,6 +181,17 @@ def _without_signals(action: Any) -> None:
             done.wait()
     if raised:
         raise raised[0]
+
+
+def _compile_anywhere(executable: Executable) -> Any:
+    """Returns the CPU, if that must run the function because the current platform cannot."""
+    try:
+        executable.compile()
+    except NotImplementedError:
+        with jax.default_device(device := jax.local_devices(backend="cpu")[0]):
+            executable.compile()
+        return device
+    return None
 
 
 def run_alone(step: Step, run: Run, values: list[Any]) -> list[Any]:
@@ -197,10 +210,13 @@ def run_alone(step: Step, run: Run, values: list[Any]) -> list[Any]:
                 del cache[next(iter(cache))]
             try:
                 executable = Executable([lone], (), {}, dict(enumerate(key)), leaves, lone.outputs, {})
-                executable.compile()
-                cache[key] = executable
+                cache[key] = executable, _compile_anywhere(executable)
             except Untraceable:
                 cache[key] = None
         if cache[key] is not None:
-            return cache[key].finish(cache[key].start((), leaves))
+            executable, device = cache[key]
+            if device is None:
+                return executable.finish(executable.start((), leaves))
+            with jax.default_device(device):
+                return executable.finish(executable.start((), leaves))
     raise op_error(step.op, "it has no kernel for these inputs", errors.UnimplementedError)

@@ -102,6 +102,7 @@ class FunctionRun(Run):
     def __init__(self, functions: Functions, check: Callable[[], None]) -> None:
         super().__init__(functions.store)
         self.functions, self._check = functions, check
+        self.compile_mode = None
 
     def cell(self, key: Any) -> Cell:
         if key[0] == STREAMS:

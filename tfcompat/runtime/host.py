@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -68,6 +69,7 @@ def interpret(
 ) -> None:
     """Adds the steps' outputs to `values`, and drops each step's `releases` after it."""
     call, elements = HostCall(run), 0
+    evaluate = call.evaluate if run.tap is None else functools.partial(run.tap, call)
     with np.errstate(all="ignore"):
         for step, release in zip(steps, releases, strict=True):
             is_dead = (
@@ -75,7 +77,7 @@ def interpret(
                 and step.op.type not in NEVER_DEAD
                 and any(c in values for c in step.controls)
             )
-            results = None if is_dead else call.evaluate(step, [values[key] for key in step.inputs])
+            results = None if is_dead else evaluate(step, [values[key] for key in step.inputs])
             if results is None:
                 results = [ABSENT] * len(step.outputs)
                 values[step.op] = ABSENT

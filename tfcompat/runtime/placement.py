@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from tfcompat.framework import errors
+from tfcompat.framework import context, errors
 from tfcompat.framework.call import op_error
 from tfcompat.framework.devices import DeviceSpec
 from tfcompat.ops.backend import jax
@@ -25,6 +26,17 @@ class DeviceAttributes(NamedTuple):
 def accelerators() -> list[Any]:
     """JAX's GPUs or TPUs; `/gpu:N` is the Nth."""
     return [device for device in jax.local_devices() if device.platform != "cpu"]
+
+
+@contextlib.contextmanager
+def running_on(device: Any, compile_mode: str | None = "always") -> Iterator[None]:
+    """Sends this thread's runs to one of JAX's devices, by default even those too small to be worth it."""
+    before, context.local.compile_mode = context.local.compile_mode, compile_mode
+    try:
+        with jax.default_device(device):
+            yield
+    finally:
+        context.local.compile_mode = before
 
 
 def list_devices(config: Any) -> list[DeviceAttributes]:

@@ -14,7 +14,7 @@ from tfcompat.framework.call import TEMPORARY, Array, Handle, Ref, Untraceable, 
 from tfcompat.framework.tensor import Tensor
 from tfcompat.ops.backend import jax
 from tfcompat.ops.control.values import split
-from tfcompat.runtime import notices, policy, staging, xla
+from tfcompat.runtime import notices, policy, staging, unlowered, xla
 from tfcompat.runtime.demands import Demands
 from tfcompat.runtime.executables import Executable, every_step
 from tfcompat.runtime.host import HostCall, interpret, last_uses
@@ -115,7 +115,8 @@ class CompiledSegment(Segment):
     def run(self, run: Run, values: dict[Any, Any]) -> None:
         if self.replacement is not None:
             return self.replacement.run_in(run, values)
-        if policy.compile_mode == "never" or (self._never_compiles and policy.compile_mode == "auto"):
+        mode = run.compile_mode or policy.compile_mode
+        if mode == "never" or (self._never_compiles and mode == "auto"):
             return super().run(run, values)
         leaves: list[Array] = []
         signature: list[Any] = []
@@ -146,7 +147,7 @@ class CompiledSegment(Segment):
                 return entry.run_in(run, values)
             if self._start_cells(run):
                 continue
-            if key in self.cache or not self._is_due(key):
+            if key in self.cache or not (mode == "always" or self._is_due(key)):
                 return self._interpret(key, run, values)
             self._build(key, values, named)
             if self.replacement is not None:
@@ -181,8 +182,6 @@ class CompiledSegment(Segment):
         return bool(empty)
 
     def _is_due(self, key: Hashable) -> bool:
-        if policy.compile_mode == "always":
-            return True
         if self.interpreted < self._patience:
             return False
         if not self.compilations or self._needs_jax or not xla.on_cpu():
@@ -239,7 +238,15 @@ class CompiledSegment(Segment):
         )
         if isinstance(executable, MeshExecutable):
             executable.spread(places, kinds)
-        executable.compile()
+        try:
+            executable.compile()
+        except NotImplementedError as error:
+            raise unlowered.refusal(
+                self.steps,
+                lambda steps, outputs: Executable(
+                    steps, self._folded, self._constants, inputs, leaves, outputs, kinds
+                ),
+            ) from error
         with jax.enable_x64(True):
             self._uploaded = self._uploaded or [jax.device_put(value) for value in self._large.values()]
         self.compilations += not executable.is_empty

@@ -112,7 +112,12 @@ class BaseSession(SessionInterface):
         timeout = (options is not None and options.timeout_in_ms) or self._timeout
         request, given = self.prepare(fetches, feed_dict, timeout > 0)
         run, values = Run(self._store, self, timeout / 1000 if timeout > 0 else None), request.feed(given)
-        request.program.run_in(run, values)
+        if context.local.watcher is None:
+            request.program.run_in(run, values)
+        else:
+            context.local.watcher(
+                request.program, run, values, self._graph.body, request.results, request.targets
+            )
         return request.answer(run, values)
 
     def make_callable(

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import errors
+from tfcompat.framework import context, errors
 from tfcompat.framework.call import TEMPORARY
 from tfcompat.ops.backend import jax
 
@@ -87,13 +87,15 @@ class Store:
 class Run:
     """One call of `Session.run`, or one eager op."""
 
-    __slots__ = ("deadline", "elements", "ops_run", "session", "store", "temporaries")
+    __slots__ = ("compile_mode", "deadline", "elements", "ops_run", "session", "store", "tap", "temporaries")
 
     def __init__(self, store: Store, session: Any = None, timeout: float | None = None) -> None:
         self.store, self.session = store, session
         self.deadline = None if timeout is None else time.monotonic() + timeout
         self.temporaries: dict[Hashable, Cell] = {}
         self.ops_run = self.elements = 0  # The work done on the host.
+        self.compile_mode = context.local.compile_mode
+        self.tap: Any = None  # Called as `tap(call, step, inputs)` in place of each interpreted step.
 
     def cell(self, key: Any) -> Cell:
         if key[0] == TEMPORARY:

@@ -17,9 +17,14 @@ _MMAP_LIMIT = 24 << 20
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
-@functools.cache
+def platform() -> str:
+    """That of the device which this thread's work goes to."""
+    device = jax.config.jax_default_device
+    return jax.default_backend() if device is None else getattr(device, "platform", device)
+
+
 def on_cpu() -> bool:
-    return jax.default_backend() == "cpu"
+    return platform() == "cpu"
 
 
 @functools.cache

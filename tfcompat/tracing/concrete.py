@@ -166,7 +166,11 @@ class ConcreteFunction(Trackable):
             }
         except AttributeError:
             raise TypeError(f"{self.name} is called eagerly, but was given a tensor of a graph.") from None
-        self.program(count).run_in(call.run, values)
+        if context.local.watcher is None:
+            self.program(count).run_in(call.run, values)
+        else:
+            wanted = body.results[: body.result_count]
+            context.local.watcher(self.program(count), call.run, values, body, wanted, body.effects)
         results: list[Any] = body.results[:count]
         return [EagerTensor(settled(call, values[t]), t.dtype.base_dtype, t.content) for t in results]
 

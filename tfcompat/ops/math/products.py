@@ -12,7 +12,7 @@ from tfcompat.framework.call import Array, Call
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.registry import gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Size, Spec
-from tfcompat.ops.backend import lax
+from tfcompat.ops.backend import PRODUCT_PRECISION, lax
 from tfcompat.ops.gradient_tools import conjugate, shape_of
 from tfcompat.ops.kernel_gradient import gradient_from_kernel
 from tfcompat.ops.math.common import widened
@@ -37,7 +37,7 @@ def _matmul_shape(a: Spec, b: Spec, *, transpose_a: bool, transpose_b: bool) -> 
 def _matmul(k: Call, a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
     if k.traced:
         contracted = ((0 if transpose_a else 1,), (1 if transpose_b else 0,))
-        return lax.dot_general(a, b, (contracted, ((), ())), precision=lax.Precision.HIGHEST)
+        return lax.dot_general(a, b, (contracted, ((), ())), precision=PRODUCT_PRECISION.get())
     return np.matmul(widened(a.T if transpose_a else a), widened(b.T if transpose_b else b))
 
 
@@ -79,7 +79,7 @@ def _batch_matmul(k: Call, x: Array, y: Array, *, adj_x: bool, adj_y: bool) -> A
         x, y = x.conj() if adj_x else x, y.conj() if adj_y else y
     x, y = x.swapaxes(-1, -2) if adj_x else x, y.swapaxes(-1, -2) if adj_y else y
     if k.traced:
-        return k.xp.matmul(x, y, precision=lax.Precision.HIGHEST)
+        return k.xp.matmul(x, y, precision=PRODUCT_PRECISION.get())
     x, y = widened(x), widened(y)
     if y.ndim == 2 and x.size:  # One call to BLAS instead of one for each matrix.
         return np.matmul(x.reshape(-1, x.shape[-1]), y).reshape(*x.shape[:-1], y.shape[-1])
@@ -166,7 +166,7 @@ def _einsum_shape(inputs: Sequence[Spec], *, equation: str) -> Shape:
 @op("Einsum", "inputs: N*T -> output: T", "equation: string; N: int; T: number", shape=_einsum_shape)
 def _einsum(k: Call, inputs: Sequence[Array], *, equation: str) -> Array:
     if k.traced:
-        return k.xp.einsum(equation, *inputs, precision=lax.Precision.HIGHEST)
+        return k.xp.einsum(equation, *inputs, precision=PRODUCT_PRECISION.get())
     return np.einsum(equation, *map(widened, inputs), optimize=True)
 
 

@@ -8,7 +8,7 @@ from tfcompat.framework import specs
 from tfcompat.framework.call import Array, Call
 from tfcompat.framework.registry import op
 from tfcompat.framework.specs import Shape, Spec
-from tfcompat.ops.backend import jax, jnp, lax
+from tfcompat.ops.backend import PRODUCT_PRECISION, jax, jnp, lax
 from tfcompat.ops.kernel_gradient import gradient_from_kernel
 
 _LSTM = (
@@ -19,7 +19,7 @@ _OPTIONS = "forget_bias: float = 1; cell_clip: float = 3; use_peephole: bool = F
 
 
 def _affine(x: Array, h: Array, w: Array, b: Array) -> Array:
-    return jnp.matmul(jnp.concatenate([x, h], 1), w, precision=lax.Precision.HIGHEST) + b
+    return jnp.matmul(jnp.concatenate([x, h], 1), w, precision=PRODUCT_PRECISION.get()) + b
 
 
 def _check_weights(x: Shape, state: Shape, w: Spec, b: Spec, gates: int) -> Shape:

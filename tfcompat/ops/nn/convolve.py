@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tfcompat.framework.call import Array, Call
-from tfcompat.ops.backend import jax, jnp, lax, total
+from tfcompat.ops.backend import PRODUCT_PRECISION, jax, jnp, lax, total
 from tfcompat.ops.nn.windows import Pads, Window, whole
 
 _MOST_DEPTHWISE_TAPS = 128  # Each tap adds to the time that compiling takes.
@@ -45,7 +45,7 @@ def _plain(
         rhs_dilation=dilations,
         dimension_numbers=(f"N{spatial}C", f"{spatial}IO", f"N{spatial}C"),
         feature_group_count=groups,
-        precision=lax.Precision.HIGHEST,
+        precision=PRODUCT_PRECISION.get(),
     )
 
 
@@ -73,7 +73,7 @@ class Convolution:
         if self.method == "matmul":
             (tap,) = self.over_all_axes.taps(self.k, x)
             rows = tap.reshape(-1, w.shape[-2])
-            y = jnp.matmul(rows, w.reshape(w.shape[-2:]), precision=lax.Precision.HIGHEST)
+            y = jnp.matmul(rows, w.reshape(w.shape[-2:]), precision=PRODUCT_PRECISION.get())
             return y.reshape(*tap.shape[:-1], -1)
         if self.method == "depthwise":
             weights = w.reshape(window.tap_count, self.groups, -1)
