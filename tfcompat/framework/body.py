@@ -29,6 +29,7 @@ class Body:
         self.results: list[Tensor | None] = []  # None where only another branch has a value.
         self.initial_values: dict[Tensor, Tensor] = {}  # Of a loop's parameters.
         self.result_count = 0  # How many of a function's results are the user's; its gradient adds more.
+        self.has_zero_gradients = False  # A Defun gives zeros, not None, for an argument that it ignores.
         self.effects: list[Operation] = []  # Ops that run although no result needs them.
         self.captured: dict[Tensor, None] = {}
         self.entered: set[Any] = set()  # What `count_crossing` has seen; a loop's two bodies share it.

@@ -136,7 +136,8 @@ class Call:
             else:
                 message = (
                     f"Error while reading resource variable {name} from Container:"
-                    f" {container or 'localhost'}. It is uninitialized or was destroyed, so it does not exist"
+                    f" {container or 'localhost'}. It is uninitialized or was destroyed."
+                    f" Resource {container or 'localhost'}/{name}/Var does not exist"
                 )
             self.fail(f"{message}. Run its initializer first.", errors.FailedPreconditionError)
         return value

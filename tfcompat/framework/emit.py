@@ -43,6 +43,11 @@ def _preferred(op_def: OpDef, argument: Argument, value: Any) -> DType | None:
     return attr.default
 
 
+def _first_with_type(op_def: OpDef, argument: Argument) -> str:
+    sharing = [x for x in op_def.inputs if argument.type_attr and x.type_attr == argument.type_attr]
+    return f" of argument '{sharing[0].name}'" if sharing and sharing[0] is not argument else ""
+
+
 def _input(op_def: OpDef, argument: Argument, value: Any, attrs: dict[str, Any], name: str) -> Tensor:
     """Converts one input, and settles the type attr that it is the first to meet."""
     attr = op_def.attrs.get(argument.type_attr)
@@ -69,7 +74,7 @@ def _input(op_def: OpDef, argument: Argument, value: Any, attrs: dict[str, Any],
         raise _type_error(
             op_def,
             f"Input '{argument.name}' of '{op_def.name}' Op has type {dtype.name} that does not"
-            f" match type {wanted.name}.",
+            f" match type {wanted.name}{_first_with_type(op_def, argument)}.",
         )
     if argument.is_ref and not tensor.dtype.is_ref:
         raise TypeError(
@@ -101,6 +106,8 @@ def _inputs(op_def: OpDef, given: Sequence[Any], attrs: dict[str, Any]) -> list[
             )
         names = [f"{argument.name}_{index}" for index in range(len(value))]
         if argument.count_attr:
+            if not value and argument.type_attr and argument.type_attr not in attrs:
+                raise ValueError(f"List argument '{argument.name}' to '{op_def.name}' Op must not be empty.")
             if attrs.setdefault(argument.count_attr, len(value)) != len(value):
                 raise ValueError(
                     f"List argument '{argument.name}' to '{op_def.name}' Op has length {len(value)},"

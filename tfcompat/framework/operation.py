@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tfcompat.framework import devices, specs
+from tfcompat.framework import devices, errors, specs
 from tfcompat.framework.dtypes import DType
 from tfcompat.framework.locations import user_location
 from tfcompat.framework.registry import OpDef
@@ -80,6 +80,9 @@ class Operation:
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         session_for(self, session).run(self, feed_dict)
 
+    def mark_used(self) -> None:
+        """Silences TensorFlow's warning about an unused op, which we never give."""
+
     @property
     def traceback(self) -> list[tuple[str, int, str, None]]:
         return [(*self.location, None)]
@@ -135,10 +138,21 @@ class Operation:
     def _add_control_input(self, op: Operation) -> None:
         if not isinstance(op, Operation):
             raise TypeError(f"op must be an Operation: {op!r}")
-        self.control_inputs.append(self.body.await_op(op))
+        if (awaited := self.body.await_op(op)) not in self.control_inputs:
+            self.control_inputs.append(awaited)
+        self.graph.rewirings += 1
+
+    def _remove_all_control_inputs(self) -> None:
+        self.control_inputs = []
         self.graph.rewirings += 1
 
     def _update_input(self, index: int, tensor: Tensor) -> None:
+        if not 0 <= index < len(self.inputs):
+            raise errors.OutOfRangeError(
+                None,
+                self,
+                f"Cannot update edge. Input index [{index}] is not among the inputs of {self.name}",
+            )
         self.inputs[index]._consumers.remove(self)
         self.inputs[index] = tensor = self.body.adopt(tensor)
         tensor._consumers.append(self)

@@ -104,7 +104,8 @@ class Tensor(TensorLike):
 
     def __iter__(self) -> Iterator[Tensor]:
         raise OperatorNotAllowedInGraphError(
-            "Tensor objects are only iterable when eager execution is enabled. Use tf.unstack."
+            "iterating over `tf.Tensor` is not allowed: Tensor objects are only iterable when eager execution"
+            " is enabled. Use tf.unstack."
         )
 
     def __len__(self) -> int:
@@ -180,12 +181,12 @@ class EagerTensor(Tensor):
         return (self.__getitem__(index) for index in range(len(self)))
 
     def __str__(self) -> str:
-        text = str(self.value)
+        text = str(self.value) if isinstance(self.value, np.ndarray) else "<unprintable>"
         text = f"\n{text}" if "\n" in text else text
         return f"tf.Tensor({text}, shape={self.shape}, dtype={self.dtype.name})"
 
     def __repr__(self) -> str:
-        value = self.numpy() if isinstance(self.value, np.ndarray) else self.value
+        value = self.numpy() if isinstance(self.value, np.ndarray) else "<unprintable>"
         text = repr(value) if self.sizes else str(value)
         text = f"\n{text}" if "\n" in text else text
         return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}, numpy={text}>"

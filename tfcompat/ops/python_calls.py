@@ -31,7 +31,7 @@ def _result(k: Call, value: Any, position: int, wanted: DType) -> np.ndarray:
         found = dtypes.string if array.dtype == object else dtypes.as_dtype(array.dtype.newbyteorder("="))
     except (TypeError, ValueError) as error:
         if isinstance(value, np.ndarray) and value.dtype != object:
-            k.fail(f"Unsupported numpy data type {value.dtype}", errors.UnimplementedError)
+            k.fail(f"Unsupported numpy data type {value.dtype}", errors.InternalError)
         k.fail(f"Unsupported object type {type(value).__name__}: {error}", errors.InternalError)
     if found is not wanted:
         k.fail(f"{position}-th value returned by the function is {found.name}, but expects {wanted.name}")

@@ -161,6 +161,10 @@ def feed_value(tensor: Tensor, value: Any) -> np.ndarray:
             )
         try:
             is_string = tensor.dtype.base_dtype is dtypes.string
+            if is_string and isinstance(value, int):
+                raise TypeError(
+                    f"Type of feed value {value} with type {type(value)} is not compatible with a string"
+                )
             value = arrays.string_array(value) if is_string else np.asarray(value, dtype)
         except OverflowError as error:
             if isinstance(value, int):

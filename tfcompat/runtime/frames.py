@@ -105,6 +105,9 @@ def collapse_loops(steps: Steps, in_order: InOrder) -> Steps:
     if not any(_is(op, "Enter") for op in steps):
         return steps
     steps = dict(steps)
+    for op, step in steps.items():
+        if len({t.op.attrs["frame_name"] for t in step.inputs if _is(t.op, "Enter")}) > 1:
+            raise errors.InvalidArgumentError(None, op, f"'{op.name}' has inputs from different frames")
     for members in _members(steps):
         frame = _Frame(members, in_order)
         if not frame.exits:
@@ -121,7 +124,7 @@ def collapse_loops(steps: Steps, in_order: InOrder) -> Steps:
         )
         loop._id, loop.location = first._id, first.location
         steps[loop] = Step(loop, loop.inputs, loop.outputs, frame.awaited)
-        steps[loop].priority = max(step.priority for step in frame.steps)
+        steps[loop].priority = max((step.priority for step in frame.steps), default=0)
         steps |= {
             op: Step(op, [t], members[op].outputs) for op, t in zip(frame.exits, loop.outputs, strict=True)
         }

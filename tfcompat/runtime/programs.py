@@ -278,7 +278,7 @@ class Program:
                 Segment(stage, outputs) if stage.on_host else CompiledSegment(stage, outputs, self, demands),
             )
         # Compiled segments hold their own constants, and hand the rest to the interpreter when it is used.
-        self._first_values = {t: value for t, value in self.constants.items() if t in needed}
+        self.first_values = {t: value for t, value in self.constants.items() if t in needed}
 
     def _takes_as_constant(self, step: Step) -> bool:
         """Constants, and the names of variables, are the same in every run."""
@@ -299,7 +299,7 @@ class Program:
                 segment.be_patient(runs)
 
     def run_in(self, run: Run, values: dict[Any, Any]) -> None:
-        values.update(self._first_values)
+        values.update(self.first_values)
         for segment in self.segments:
             segment.run(run, values)
 

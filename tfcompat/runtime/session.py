@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import warnings
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from tfcompat.framework import context, errors, protos
 from tfcompat.framework.graph import Graph, get_default_graph
 from tfcompat.framework.locations import unsupported
+from tfcompat.framework.text import as_str
 from tfcompat.runtime import fetches as forms
-from tfcompat.runtime import placement, policy
+from tfcompat.runtime import metadata, placement, policy
 from tfcompat.runtime.executables import every_step
 from tfcompat.runtime.partial_runs import PartialRun
 from tfcompat.runtime.plans import plan_steps
@@ -46,6 +48,10 @@ class BaseSession(SessionInterface):
         if config is not None and not isinstance(config, protos.ConfigProto):
             raise TypeError(f"config must be a tf.ConfigProto, but got {type(config)}")
         if target and target not in ("local", b"local"):
+            if "://" not in as_str(target):
+                raise errors.NotFoundError(
+                    None, None, f"No session factory registered for the given session options: {target!r}"
+                )
             raise unsupported(f"a session on the remote target {target!r}")
         self._graph, self._target, self._config = graph or get_default_graph(), target or "", config
         self._timeout = config.operation_timeout_in_ms if config is not None else 0
@@ -60,7 +66,9 @@ class BaseSession(SessionInterface):
 
     @property
     def graph_def(self) -> Any:
-        return self._graph.as_graph_def()
+        return self._graph.as_graph_def(
+            add_shapes=bool(self._config and self._config.graph_options.infer_shapes)
+        )
 
     @property
     def sess_str(self) -> str | bytes:
@@ -108,16 +116,21 @@ class BaseSession(SessionInterface):
         return _remember(self._requests, key, request), given
 
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
-        """`run_metadata` stays empty: a compiled function has no time for each op."""
         timeout = (options is not None and options.timeout_in_ms) or self._timeout
         request, given = self.prepare(fetches, feed_dict, timeout > 0)
         run, values = Run(self._store, self, timeout / 1000 if timeout > 0 else None), request.feed(given)
-        if context.local.watcher is None:
-            request.program.run_in(run, values)
-        else:
+        if run_metadata is not None:
+            run_metadata.Clear()
+            if options is not None and options.output_partition_graphs:
+                metadata.add_partition_graph(request.program, self._graph, run_metadata)
+        if context.local.watcher is not None:
             context.local.watcher(
                 request.program, run, values, self._graph.body, request.results, request.targets
             )
+        elif run_metadata is not None and options is not None and options.trace_level:
+            metadata.run_traced(request.program, run, values, run_metadata.step_stats)
+        else:
+            request.program.run_in(run, values)
         return request.answer(run, values)
 
     def make_callable(
@@ -195,13 +208,22 @@ class Session(BaseSession):
 class InteractiveSession(BaseSession):
     """The default session until it is closed."""
 
+    _active_session_count = 0
+
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         super().__init__(target, graph, config)
+        if InteractiveSession._active_session_count > 0:
+            warnings.warn(
+                "An interactive session is already active. It keeps its memory until you call its `close()`.",
+                stacklevel=2,
+            )
+        InteractiveSession._active_session_count += 1
         self._defaults = contextlib.ExitStack()
         self._defaults.enter_context(self.as_default())
         if graph is not None:
             self._defaults.enter_context(graph.as_default())
 
     def close(self) -> None:
+        InteractiveSession._active_session_count -= not self._closed
         super().close()
         self._defaults.close()

@@ -84,6 +84,8 @@ def _gradient(node: Any, *grads: Any) -> list[Any]:
 def py_function(func: Any = None, inp: Any = None, Tout: Any = None, name: str | None = None) -> Any:
     if inp is None:
         return _decorator(py_function, func, Tout=Tout, name=name)
+    if not callable(func):
+        raise ValueError(f"Expected func to be callable, got func of type {type(func)}")
     is_list = isinstance(Tout, list | tuple)
     kinds = [
         dtypes.as_dtype(

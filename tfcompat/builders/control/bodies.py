@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tfcompat.builders.control.tensor_array import TensorArray
-from tfcompat.framework import dtypes, nest, specs
+from tfcompat.framework import context, dtypes, nest, specs
 from tfcompat.framework.body import Body, Kind
 from tfcompat.framework.conversion import convert_to_tensor_or_composite
+from tfcompat.framework.emit import raw
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
@@ -80,3 +81,15 @@ def pack(structure: Any, tensors: Sequence[Any]) -> Any:
     old = nest.flatten(structure, expand_composites=True)
     new = [x.with_flow(t) if isinstance(x, TensorArray) else t for x, t in zip(old, tensors, strict=True)]
     return nest.pack_sequence_as(structure, new, expand_composites=True)
+
+
+def scalar_predicate(pred: Any, squeezes: bool = False) -> Any:
+    """TensorFlow 2's control flow, which functions always use, takes any tensor with one element."""
+    chosen = context.process.control_flow_v2
+    is_v2 = get_default_graph().building_function or (
+        context.process.v2_behavior if chosen is None else chosen
+    )
+    if (squeezes or is_v2) and pred.sizes:
+        pred = raw.Squeeze(pred)
+    pred.shape.assert_has_rank(0)
+    return pred

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tfcompat.builders.arguments import renamed
@@ -41,6 +41,13 @@ def _as_slices(value: Any, index_type: dtypes.DType) -> IndexedSlices:
     return IndexedSlices(value.values, indices, shape)
 
 
+def as_indexed_slices(x: Any, optimize: bool = True) -> IndexedSlices:
+    """Every row of a tensor. `optimize` only chooses whether its shape may be a constant."""
+    if not isinstance(x, Tensor | IndexedSlices):
+        raise TypeError(f"Not a Tensor or IndexedSlices: {type(x)}")
+    return x if isinstance(x, IndexedSlices) else _as_slices(x, dtypes.int32)
+
+
 def _reconcile(built: list[Any], results: list[Any]) -> list[Any]:
     """Where one branch gives indexed slices, all do, and with one type of index."""
     flat = [nest.flatten(result) for result in results]
@@ -51,6 +58,19 @@ def _reconcile(built: list[Any], results: list[Any]) -> list[Any]:
                 with body.graph.inside(body):
                     items[position] = _as_slices(items[position], max(kinds, key=lambda kind: kind.size))
     return [nest.pack_sequence_as(result, items) for result, items in zip(results, flat, strict=True)]
+
+
+def _check_keys(first: Any, other: Any) -> None:
+    """A list may stand for a tuple, but values must not pass from one key to another."""
+    if isinstance(first, Mapping) and isinstance(other, Mapping):
+        if set(first) != set(other):
+            raise ValueError(
+                f"The two structures don't have the same nested structure: {list(first)} and {list(other)}"
+            )
+        first, other = list(first.values()), [other[key] for key in first]
+    if isinstance(first, list | tuple) and isinstance(other, list | tuple):
+        for pair in zip(first, other, strict=True):
+            _check_keys(*pair)
 
 
 def _branch(op_type: str, chooser: Tensor, functions: Sequence[Callable[[], Any]], strict: bool) -> Any:
@@ -69,6 +89,7 @@ def _branch(op_type: str, chooser: Tensor, functions: Sequence[Callable[[], Any]
     for body, result in zip(built, results, strict=True):
         try:
             nest.assert_same_structure(results[0], result, check_types=strict, expand_composites=True)
+            _check_keys(results[0], result)
         except (TypeError, ValueError) as error:
             raise type(error)(f"Incompatible return values of the branches: {error}") from None
         flat = bodies.flatten(result)
@@ -111,10 +132,14 @@ def cond(
         pred = convert(pred, name="pred")
         if pred.dtype.base_dtype is not dtypes.bool:
             raise TypeError(f"pred must have type bool, but has type {pred.dtype.name}")
-        pred.shape.assert_has_rank(0)
+        pred = bodies.scalar_predicate(pred)
         numbering.cross(pred)
         numbering.skip(4)  # The predicate's Switch, and three Identity nodes.
         return _branch("If", pred, functions, strict)
+
+
+def cond_v2(pred: Any, true_fn: Any, false_fn: Any, name: str | None = "cond") -> Any:
+    return cond(bodies.scalar_predicate(convert(pred), True), true_fn, false_fn, name=name)
 
 
 def smart_constant_value(pred: Any) -> bool | None:
@@ -218,10 +243,11 @@ def switch_case(branch_index: Any, branch_fns: Any, default: Any = None, name: s
         isinstance(p, tuple) and len(p) == 2 and isinstance(p[0], int) and callable(p[1]) for p in pairs
     ):
         raise TypeError(
-            "Each entry in branch_fns must be a callable, or a pair of a Python `int` and a callable"
+            "Each entry in branch_fns must be a callable, or a pair of a key and a callable."
+            " A key must be a Python `int`."
         )
     if sorted(key for key, _ in pairs) != list(range(len(pairs))):
-        raise ValueError(f"branch indices must be unique and form the contiguous range [0, {len(pairs)})")
+        raise ValueError(f"branch indices must be unique, and must form contiguous range [0, {len(pairs)})")
     functions = [function for _, function in sorted(pairs, key=lambda pair: pair[0])] + [default] * (
         default is not None
     )

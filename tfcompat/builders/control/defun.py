@@ -51,6 +51,14 @@ class _DefinedFunction:
     def grad_func_name(self) -> str | None:
         return self._options.grad_func and self._options.grad_func.name
 
+    @property
+    def declared_input_types(self) -> list[Any]:
+        return list(self._input_types)
+
+    @property
+    def captured_inputs(self) -> list[Any]:
+        return list(self._body(tuple(self._input_types)).captured)
+
     def _body(self, types: tuple[Any, ...]) -> Body:
         key = (get_default_graph().body.lineage()[-1], types)
         if key not in self._bodies:
@@ -65,6 +73,8 @@ class _DefinedFunction:
         return self._bodies[key]
 
     def add_to_graph(self, g: Any) -> None:
+        if self._options.grad_func and self.python_grad_func:
+            raise ValueError(f"Gradient defined twice for function {self.name}")
         with g.as_default():
             self._body(tuple(self._input_types))
 
@@ -73,7 +83,8 @@ class _DefinedFunction:
             return self._func(*map(convert, args))
         if set(hints) - set(_HINTS):
             raise ValueError(f"Unknown keyword arguments: {sorted(set(hints) - set(_HINTS))}")
-        if self._input_types and len(args) != len(self._input_types):
+        is_overloaded = not self._input_types and inspect.signature(self._func).parameters
+        if not is_overloaded and len(args) != len(self._input_types):
             raise ValueError(f"Expected number of arguments: {len(self._input_types)}, received: {len(args)}")
         with graph_of(args).as_default():
             inputs = [
@@ -85,7 +96,7 @@ class _DefinedFunction:
         return self._finish(op, body)
 
     def _finish(self, op: Operation, body: Body) -> Any:
-        op.attrs["_gradient_rule"] = self._gradient_rule()
+        op.attrs["_gradient_rule"], body.has_zero_gradients = self._gradient_rule(), True
         outputs = op.outputs[: body.result_count]
         if self._options.grad_func and not self.python_grad_func and not body.captured:
             kinds = tuple(tensor.dtype.base_dtype for tensor in (*op.inputs, *outputs))

@@ -59,3 +59,15 @@ def is_exit(op: Any) -> bool:
 def is_in_xla_context(graph: Any) -> bool:
     """Only `xla.compile` and `tpu.rewrite` open such a context, and we have neither."""
     return False
+
+
+def is_constant_enter(op: Any) -> bool:
+    return is_enter(op) and op.attrs["is_constant"]
+
+
+def is_op_within(op: Any, ctxt: Body | None) -> bool:
+    return is_within(op.body, ctxt)
+
+
+def is_tensor_within(tensor: Any, ctxt: Body | None) -> bool:
+    return is_within(tensor.op.body, ctxt)

@@ -27,6 +27,8 @@ def _part_invariants(value: Any, invariant: Any) -> list[Shape]:
     if hasattr(value, "row_splits") and not hasattr(invariant, "_component_specs"):
         invariant = value._shape_invariant_to_type_spec(value.shape if invariant is None else invariant)
     if hasattr(invariant, "_component_specs"):
+        if not isinstance(value, invariant.value_type):
+            raise TypeError(f"The shape invariant {invariant!r} does not suit the loop variable {value!r}")
         return [spec.shape.sizes for spec in nest.flatten(invariant, expand_composites=True)]
     if not isinstance(value, CompositeTensor):
         return [value.sizes if invariant is None else as_shape(invariant).sizes]
@@ -35,7 +37,7 @@ def _part_invariants(value: Any, invariant: Any) -> list[Shape]:
         return [p.sizes and (None, *p.sizes[1:]) for p in parts[:free]] + [p.sizes for p in parts[free:]]
     sizes = as_shape(invariant).sizes
     if isinstance(value, IndexedSlices):
-        return [sizes, sizes[:1] if sizes else (None,), (None,)][: len(parts)]
+        return [sizes, sizes[:1] if sizes else (None,), (len(sizes) if sizes else None,)][: len(parts)]
     rank = sizes[0] if sizes else None
     return [(None, rank), (None,), (rank,)]
 
@@ -117,7 +119,7 @@ def _graph_loop(
         goes_on = convert(cond(*bodies.pack(variables, parameters[:size])))
         if goes_on.dtype.base_dtype is not dtypes.bool:
             raise TypeError(f"The condition of a loop must have type bool, but has type {goes_on.dtype.name}")
-        goes_on.shape.assert_has_rank(0)
+        goes_on = bodies.scalar_predicate(goes_on)
         test.results = [
             test.adopt(goes_on if limit is None else raw.LogicalAnd(parameters[size] < limit, goes_on))
         ]
@@ -140,7 +142,8 @@ def _graph_loop(
         if not _covers(parameter.sizes, last.sizes):
             raise ValueError(
                 f"Input tensor '{first.name}' enters the loop with shape {parameter.shape}, but has shape"
-                f" {last.shape} after one iteration. To allow the shape to vary, give `shape_invariants`."
+                f" {last.shape} after one iteration. To allow the shape to vary across iterations, use the"
+                " `shape_invariants` argument of tf.while_loop to specify a less-specific shape."
             )
     leave = raw.Identity if back_prop else raw.StopGradient
     with numbering.counted_as(2 * len(start)):  # NextIteration and Exit
@@ -179,3 +182,19 @@ def while_loop(
             result = _graph_loop(cond, body, loop_vars, shape_invariants, limit, back_prop)
     flat = nest.flatten(result)
     return flat[0] if len(flat) == 1 and not return_same_structure else result
+
+
+def while_v2(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    maximum_iterations: Any = None,
+    name: str | None = None,
+    return_same_structure: bool = True,
+    back_prop: bool = True,
+) -> Any:
+    arguments = dict(locals())
+    arguments["cond"] = lambda *values: bodies.scalar_predicate(convert(cond(*values)), True)
+    return while_loop(**arguments)

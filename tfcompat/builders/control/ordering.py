@@ -7,7 +7,7 @@ from typing import Any
 
 from tfcompat.framework import context, nest
 from tfcompat.framework.composite import CompositeTensor
-from tfcompat.framework.conversion import convert_to_tensor_or_composite
+from tfcompat.framework.conversion import convert, convert_to_tensor_or_composite
 from tfcompat.framework.emit import raw
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.operation import Operation
@@ -98,9 +98,9 @@ def merge(inputs: Sequence[Any], name: str | None = None) -> Any:
     if any(value is None for value in inputs):
         raise ValueError(f"At least one of the merge inputs is None: {inputs}")
     with name_scope(name, "Merge", inputs) as scope:
-        values = [convert_to_tensor_or_composite(value) for value in inputs]
+        values = [x if isinstance(x, CompositeTensor) else convert(x, as_ref=True) for x in inputs]
         if not any(isinstance(value, CompositeTensor) for value in values):
-            return raw.Merge(values, name=scope)
+            return (raw.RefMerge if all(x.dtype.is_ref for x in values) else raw.Merge)(values, name=scope)
         columns = zip(*[nest.flatten(value, expand_composites=True) for value in values], strict=True)
         merged = [raw.Merge(list(column)) for column in columns]
         return nest.pack_sequence_as(values[0], [m[0] for m in merged], expand_composites=True), merged[0][1]

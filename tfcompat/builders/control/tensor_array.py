@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes, numbering, specs
+from tfcompat.framework import dtypes, errors, numbering, specs
 from tfcompat.framework.conversion import constant, convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope
@@ -94,6 +94,9 @@ class TensorArray:
             self._sizes[0] = specs.merge(self._sizes[0], sizes)
         return value
 
+    def mark_used(self) -> None:
+        """Silences TensorFlow's warning about an unused result, which we never give."""
+
     def identity(self) -> TensorArray:
         return self.with_flow(raw.Identity(self.flow))
 
@@ -167,6 +170,13 @@ class TensorArray:
             if known is not None and known.ndim == 1:
                 if self._infer_shape and value.sizes and len(set(known.tolist())) == 1:
                     self._sizes[0] = specs.merge(self._sizes[0], (int(known[0]), *value.sizes[1:]))
+                if self._length not in (None, len(known)) and value.sizes and known.sum() == value.sizes[0]:
+                    raise errors.InvalidArgumentError(
+                        None,
+                        None,
+                        f"TensorArray's size is not equal to the size of lengths ({self._length} vs."
+                        f" {len(known)}), and the TensorArray is not marked as dynamically resizeable",
+                    )
             flow = raw.TensorListSplit(value, self._shape_tensor(), raw.Cast(lengths, DstT=dtypes.int64))
         pieces = self.with_flow(flow)
         pieces._length = None

@@ -121,3 +121,10 @@ def hessians(
     xs = _as_list(xs)
     slopes = gradients(ys, xs, name=name, aggregation_method=aggregation_method)
     return [hessian(x, slope) for x, slope in zip(xs, slopes, strict=True)]
+
+
+def hessian_vector_product(ys: Any, xs: Any, v: Any) -> list[Any]:
+    if len(v) != len(xs):
+        raise ValueError("xs and v must have the same length.")
+    slopes = zip(gradients(ys, xs), v, strict=True)
+    return gradients([convert(slope) * raw.StopGradient(u) for slope, u in slopes if slope is not None], xs)

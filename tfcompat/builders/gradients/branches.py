@@ -87,4 +87,6 @@ def _branches_gradient(op: Operation, grads: list[Any], wanted: list[bool]) -> l
             results[position] = IndexedSlices(next(outputs), next(outputs), value_shape(op.inputs[position]))
         elif others:
             results[position] = next(outputs)
+        elif forwards[0].has_zero_gradients:
+            results[position] = zeros_for(op.inputs[position])
     return results

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfcompat.builders.gradients.api import source_of
+from tfcompat.builders.gradients.walk import blocks_gradient, upstream
 from tfcompat.framework import context, nest, recording, scopes
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
@@ -82,6 +83,18 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
         return _call(f, args, kwargs)
 
     return decorated
+
+
+def get_dependent_variables(input_ops: Any, output_ops: Any) -> list[Any]:
+    """The trainable variables that gradients of the outputs reach without passing the inputs."""
+    stops = {tensor.op for tensor in nest.flatten(input_ops)}
+    reached = set(upstream([convert(tensor) for tensor in nest.flatten(output_ops)], stops=stops))
+    used = {x.op for op in reached if not blocks_gradient(op) for x in op.inputs} - stops
+    return [v for v in scopes.get_collection(GraphKeys.TRAINABLE_VARIABLES) if v.op in used]
+
+
+def copy_handle_data(source_t: Any, target_t: Any) -> None:
+    target_t.content = source_t.content
 
 
 def grad_pass_through(f: Callable[..., Any]) -> Callable[..., Any]:

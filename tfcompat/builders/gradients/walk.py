@@ -23,7 +23,7 @@ def takes_wanted(rule: Callable[..., Any]) -> Callable[..., Any]:
     return rule
 
 
-def _blocks(op: Operation) -> bool:
+def blocks_gradient(op: Operation) -> bool:
     name = op.attrs.get("_gradient_op_type", op.type)
     return registry.GRADIENTS.get(name, True) is None and "_gradient_rule" not in op.attrs
 
@@ -44,7 +44,7 @@ def upstream(
         elif op not in seen and op not in stops and within in (None, op.body):
             seen.add(op)
             pending.append((op, True))
-            if past_blocks or not _blocks(op):
+            if past_blocks or not blocks_gradient(op):
                 pending += [(tensor.op, False) for tensor in op.inputs if is_differentiable(tensor)]
     return order
 

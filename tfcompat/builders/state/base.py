@@ -163,6 +163,8 @@ class Variable(TensorLike, Trackable, metaclass=VariableMetaclass):
         with init_scope():
             if context.executing_eagerly():
                 return self.read_value()
+            if self._initial_value is None:
+                raise ValueError(f"{self.name} has no initial value, and so no `initialized_value`.")
             return initial_values.initialized_value(self)
 
     def eval(self, session: Any = None) -> Any:

@@ -23,7 +23,6 @@ _BY_POSITION = ("_num_original_outputs", "_read_only_resource_inputs")
 
 def to_graph_def(graph: Graph, add_shapes: bool = False) -> Any:
     graph_def = protos.GraphDef(versions=graph.graph_def_versions)
-    graph_def.library.SetInParent()
     ops = [op for op in graph.get_operations() if op.body is graph.body]
     export = _Export(graph, Library(graph_def.library), add_shapes)
     writer = _Writer(export, graph.body, Nodes(graph_def.node, graph._nodes_by_name))

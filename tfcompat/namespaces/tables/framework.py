@@ -1,11 +1,18 @@
 """Graphs, tensors, scopes, sessions and the generated op functions."""
 
-from tfcompat.namespaces.table import computed, export
+from tfcompat.namespaces.table import computed, export, export_all
 
 OPS = "python.framework.ops"
 export("framework.graph", "Graph", to=f"tf {OPS}")
 export("framework.graph", "get_default_graph reset_default_graph", to=f"tf {OPS}", api=1)
 export("framework.graph", "_get_graph_from_inputs=graph_of", to=OPS)
+export(
+    "framework.defaults",
+    "_default_graph_stack=graphs _default_session_stack=sessions has_default_graph",
+    to=OPS,
+)
+export_all("framework.common_shapes", to="python.framework.common_shapes")
+export("framework.scopes", "device", to="python.eager.context")
 export("framework.graph_keys", "GraphKeys", to=f"tf {OPS}", api=1)
 export("framework.operation", "Operation", to=f"tf {OPS}")
 export("framework.tensor", "Tensor", to=f"tf {OPS}")
@@ -70,6 +77,15 @@ export("framework.registry", "get_gradient_function", to=OPS)
 
 export("runtime.session", "Session InteractiveSession", to="tf python.client.session", api=1)
 export("runtime.session", "BaseSession SessionInterface", to="python.client.session")
+export("builders.control.branches", "_as_indexed_slices=as_indexed_slices", to="python.ops.math_ops")
 export("runtime.fetches", "register_session_run_conversion_functions", to="python.client.session")
 
+export(
+    "builders.array.in_place",
+    "inplace_update inplace_add inplace_sub empty empty_like",
+    to="python.ops.inplace_ops",
+)
 computed("raw_ops python.ops.gen_*_ops", "builders.raw_ops:members")
+# A hand-written module also holds the generated ops of its family.
+for _family in "array control_flow data_flow io linalg logging math parsing random sparse string".split():
+    computed(f"python.ops.{_family}_ops", "builders.raw_ops:members")

@@ -48,7 +48,7 @@ export(
     "toolkits.testing.decorators",
     """deprecated_graph_mode_only for_all_test_methods generate_combinations_with_testcase_name is_xla_enabled
     run_all_in_graph_and_eager_modes run_cuda_only run_deprecated_v1 run_gpu_only run_in_graph_and_eager_modes
-    run_v1_only run_v2_only skip_if IsolateTest
+    run_v1_only run_v2_only skip_if IsolateTest also_run_as_tf_function build_as_function_and_v1_graph
     enable_c_shapes=unchanged with_c_shapes=unchanged enable_c_api=unchanged with_c_api=unchanged
     enable_control_flow_v2=unchanged with_control_flow_v2=unchanged enable_output_all_intermediates=unchanged
     disable_control_flow_v2=unchanged_because disable_xla=unchanged_because no_xla_auto_jit=unchanged_because

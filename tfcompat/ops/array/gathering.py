@@ -173,6 +173,8 @@ def _gather_nd_gradient(node: Any, grad: Any) -> list[Any]:
 
 
 def _scattered_shape(whole: Shape, indices: Spec, updates: Spec) -> Shape:
+    if whole and 0 in whole and specs.is_known(updates.shape) and 0 not in (updates.shape or ()):
+        raise ShapeError("Indices and updates specified for empty output shape")
     wanted = slices_shape(whole, indices.shape)
     if not specs.compatible(wanted, updates.shape):
         raise ShapeError(

@@ -44,4 +44,25 @@ op(
     shape=merge_shape,
     on="host",
 )(merge)
+
+
+def _selected_shape(index: Spec, inputs: list[Spec]) -> Any:
+    specs.with_rank(index.shape, 0, "the index")
+    shapes = {x.shape for x in inputs}
+    return shapes.pop() if len(shapes) == 1 and specs.is_known(inputs[0].shape) else None
+
+
+@op(
+    "RefSelect",
+    "index: int32, inputs: Ref(N*T) -> output: Ref(T)",
+    "T: type; N: int",
+    shape=_selected_shape,
+    on="host",
+)
+def _select(k: Call, index: Any, inputs: list[Any]) -> Any:
+    if not 0 <= index < len(inputs):
+        k.fail(f"Index must be in the range [0, {len(inputs)}) but got {index}")
+    return inputs[int(index)]
+
+
 no_gradient("LoopCond", "ControlTrigger")

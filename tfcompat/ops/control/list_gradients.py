@@ -86,6 +86,24 @@ def _split_gradient(node: Any, grads: Any) -> list[Any]:
     return [raw.TensorListConcatV2(grads, shape_of(whole), lengths, element_dtype=whole.dtype)[0], None, None]
 
 
+@gradient("TensorListPushBack")
+def _push_gradient(node: Any, grads: Any) -> list[Any]:
+    old, item = node.inputs
+    size = raw.TensorListLength(old)
+    return [raw.TensorListResize(grads, size), item_of(raw.TensorListResize(grads, size + 1), size, item)]
+
+
+@gradient("TensorListPopBack")
+def _pop_gradient(node: Any, grads: Any, grad: Any) -> list[Any]:
+    rest = raw.TensorListResize(grads, raw.TensorListLength(node.outputs[0]))
+    return [raw.TensorListPushBack(rest, grad), None]
+
+
+@gradient("TensorListResize")
+def _resize_gradient(node: Any, grads: Any) -> list[Any]:
+    return [raw.TensorListResize(grads, raw.TensorListLength(node.inputs[0])), None]
+
+
 @gradient("TensorListAdd")
 def _add_gradient(node: Any, grads: Any) -> list[Any]:
     return [grads, grads]

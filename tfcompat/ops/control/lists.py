@@ -32,6 +32,13 @@ def _zeros(k: Call, element_shape: np.ndarray, dtype: DType, count: tuple[int, .
     if dtype is dtypes.variant:
         return HostList(())
     if element_shape.ndim == 0 or (element_shape < 0).any():
+        if count == (0,):
+            shape = "<unknown>" if element_shape.ndim == 0 else element_shape.tolist()
+            k.fail(
+                f"TensorArray has size zero, but element shape {shape} is not fully defined."
+                " Currently only static shapes are supported when packing zero-size TensorArrays."
+                " Pass `element_shape` to the TensorArray."
+            )
         k.fail(
             "Could not read from a TensorArray index that has not yet been written to, and the element shape"
             " is not fully defined. Pass `element_shape` to the TensorArray."
@@ -284,8 +291,15 @@ def _stack_shape(handle: Spec, element_shape: Spec, *, num_elements: int) -> Sha
     shape=_stack_shape,
     static=["element_shape"],
 )
-def _stack(k: Call, value: Any, element_shape: np.ndarray, *, element_dtype: DType) -> Array:
+def _stack(
+    k: Call, value: Any, element_shape: np.ndarray, *, element_dtype: DType, num_elements: int
+) -> Array:
     indices = np.arange(int(k.concrete(_length(k, value))), dtype=np.int32)
+    if num_elements not in (-1, len(indices)):
+        k.fail(
+            f"Operation expected a list with {num_elements} elements"
+            f" but got a list with {len(indices)} elements."
+        )
     return _gather(k, value, indices, element_shape, element_dtype=element_dtype)
 
 
@@ -316,8 +330,11 @@ def _concat(
             )
     items = [np.empty(())] if k.traced else items_of(value)
     tails = {item.shape[1:] if item.ndim else None for item in items if item is not None}
-    if None in tails or len(tails) > 1:
-        k.fail("Concat needs items that are at least vectors, and whose shapes agree after the first axis")
+    if None in tails:
+        index = next(i for i, item in enumerate(items) if item is not None and not item.ndim)
+        k.fail(f"Concat saw a scalar shape at index {index} but requires at least vectors")
+    if len(tails) > 1:
+        k.fail("TensorArray has inconsistent shapes: concat needs them to agree after the first axis")
     tail: Any = tails.pop() if tails else element_shape[1:] if element_shape.ndim else [-1]
     first = element_shape.ravel()[:1].tolist() or [-1]
     lengths = leading_dims.tolist() or first * len(items)
@@ -338,8 +355,17 @@ def _concat(
     static=["lengths"],
 )
 def _split(k: Call, tensor: Array, element_shape: Array, lengths: np.ndarray) -> Any:
-    if lengths.ndim != 1 or not tensor.ndim or (lengths < 0).any() or lengths.sum() != len(tensor):
-        k.fail(f"Expected lengths that sum to the first axis of {specs.show(tensor.shape)}, got {lengths}")
+    if lengths.ndim != 1:
+        k.fail(f"Expected lengths to be a vector, received shape: {specs.show(lengths.shape)}")
+    if not tensor.ndim:
+        k.fail("Expected value to be at least a vector, but received shape: []")
+    if (lengths < 0).any():
+        k.fail(f"Expected lengths that are not negative, got {lengths}")
+    if lengths.sum() != len(tensor):
+        k.fail(
+            f"Expected sum of lengths to be equal to values.shape[0], but sum of lengths is {lengths.sum()}"
+            f" and value's shape is: {specs.show(tensor.shape)}"
+        )
     if not k.traced:
         return HostList(tuple(np.split(tensor, np.cumsum(lengths))[:-1]))
     if len(set(lengths.tolist())) != 1:

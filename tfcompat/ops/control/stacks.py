@@ -25,7 +25,7 @@ _LIST: dict[str, Any] = {"shape": specs.scalar, "on": "host"}
     **_LIST,
 )
 def _empty(k: Call, element_shape: Array, max_num_elements: Array) -> HostList:
-    return HostList(())
+    return HostList((), int(max_num_elements))
 
 
 @op(
@@ -35,7 +35,10 @@ def _empty(k: Call, element_shape: Array, max_num_elements: Array) -> HostList:
     **_LIST,
 )
 def _push(k: Call, value: Any, item: Any) -> HostList:
-    return HostList((*items_of(value), item))
+    items, limit = items_of(value), getattr(value, "limit", -1)
+    if len(items) == limit:
+        k.fail(f"Tried to push item into a full list, whose max_num_elements is {limit}")
+    return HostList((*items, item), limit)
 
 
 @op(
@@ -52,7 +55,7 @@ def _pop(k: Call, value: Any, element_shape: Array, *, element_dtype: DType) -> 
     last = OPS["TensorListGetItem"].kernel(
         k, value, np.array(len(items) - 1), element_shape, element_dtype=element_dtype
     )
-    return [HostList(items[:-1]), last]
+    return [HostList(items[:-1], getattr(value, "limit", -1)), last]
 
 
 @op("TensorListResize", "input_handle: variant, size: int32 -> output_handle: variant", **_LIST)

@@ -27,6 +27,7 @@ class HostList:
     """A list on the host. Items may differ in shape; None is one that was never written."""
 
     items: tuple[Any, ...]
+    limit: int = -1  # How far a stack may grow, if not negative.
 
 
 @dataclasses.dataclass(frozen=True, slots=True)

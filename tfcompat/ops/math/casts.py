@@ -98,7 +98,7 @@ for _name, _rule in {
     "Real": _as_real_part,
     "Imag": _as_imaginary_part,
     "Angle": lambda g, x: _as_imaginary_part(g, x) / raw.Conj(x),
-    "ComplexAbs": lambda g, x: _as_real_part(g, x) * raw.Sign(x),
+    "ComplexAbs": lambda g, x: _as_real_part(raw.DivNoNan(g, raw.ComplexAbs(x, Tout=g.dtype)), x) * x,
     "Conj": lambda g, x: raw.Conj(g),
 }.items():
     gradient(_name)(lambda node, grad, rule=_rule: [rule(grad, node.inputs[0])])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tfcompat.builders.state import creators
 from tfcompat.framework import context, equality, shapes
 
@@ -48,3 +50,20 @@ def disable_control_flow_v2() -> None:
 def control_flow_v2_enabled() -> bool:
     chosen = context.process.control_flow_v2
     return enabled() if chosen is None else chosen
+
+
+class _ControlFlowV2Flag:
+    """Stands for a bool that the functions above change after it was imported."""
+
+    def __bool__(self) -> bool:
+        return control_flow_v2_enabled()
+
+    def __repr__(self) -> str:
+        return repr(bool(self))
+
+
+CONTROL_FLOW_V2 = _ControlFlowV2Flag()
+
+
+def uses_control_flow_v2(graph: Any) -> bool:
+    return control_flow_v2_enabled() or graph.building_function

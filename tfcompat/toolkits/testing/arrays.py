@@ -9,7 +9,7 @@ import numpy as np
 from absl.testing import absltest
 
 from tfcompat.framework import dtypes
-from tfcompat.framework.tensor import Tensor, is_tensor
+from tfcompat.framework.tensor import EagerTensor, Tensor, is_tensor
 
 _SHOWN = 10
 
@@ -42,7 +42,7 @@ class ArrayAssertions(absltest.TestCase):
 
     def _GetNdArray(self, a: Any) -> np.ndarray:
         if is_tensor(a):
-            a = self.evaluate(a)
+            a = a.numpy() if isinstance(a, EagerTensor) else self.evaluate(a)
         try:
             return np.asarray(a)
         except ValueError:  # Rows of different lengths, which NumPy used to keep as objects.

@@ -10,9 +10,12 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from absl.testing import parameterized
+
 from tfcompat.framework import context
 from tfcompat.framework.graph import Graph
 from tfcompat.toolkits.testing import hardware, leaks
+from tfcompat.tracing.function import function
 
 _Decorator = Callable[[Any], Any]
 
@@ -128,6 +131,35 @@ def IsolateTest() -> Iterator[None]:
     eager = context.executing_eagerly()
     with Graph().as_default(), context.mode(eager):
         yield
+
+
+def also_run_as_tf_function(f: Any) -> Any:
+    """Runs the test eagerly, then as a tf.function."""
+
+    def run(test: Any, body: Callable[[], Any]) -> None:
+        with context.eager_mode():
+            body()
+            function(lambda: body(), autograph=False)()
+
+    return _around(f, run)
+
+
+def build_as_function_and_v1_graph(func: Any = None) -> Any:
+    """Makes two tests of a method: `_v1_graph` builds a graph, and `_function` traces a tf.function."""
+
+    def decorate(method: Any) -> Any:
+        @parameterized.named_parameters(("_v1_graph", False), ("_function", True))
+        @functools.wraps(method)
+        def decorated(self: Any, as_function: bool, *args: Any, **kwargs: Any) -> None:
+            with context.eager_mode() if as_function else Graph().as_default():
+                if as_function:
+                    function(lambda: method(self, *args, **kwargs), autograph=False).get_concrete_function()
+                else:
+                    method(self, *args, **kwargs)
+
+        return decorated
+
+    return decorate if func is None else decorate(func)
 
 
 def unchanged(target: Any) -> Any:

@@ -117,8 +117,7 @@ class Timeline:
         self._step_stats = step_stats
         if not step_stats.dev_stats:
             logging.getLogger("tensorflow").warning(
-                "This timeline is empty: tfcompat runs a step as one compiled function, with no time for each"
-                " op. Use jax.profiler to look inside it."
+                "This timeline is empty. Give Session.run `options` with a `trace_level`."
             )
 
     def analyze_step_stats(self, show_dataflow: bool = True, show_memory: bool = True) -> StepStatsAnalysis:
