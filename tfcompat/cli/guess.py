@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 MAX_FILES = 200
@@ -31,13 +31,17 @@ _SIGNS_OF_2 = re.compile(
 
 def guess_api(program: list[str]) -> int:
     """`program` is what would follow `python`."""
-    api = 1
-    for tree in _sources(program):
-        for path in _tensorflow_paths(tree):
-            if _SIGNS_OF_1.match(path):
-                return 1
-            if _SIGNS_OF_2.match(path):
-                api = 2
+    return api_of_names(path for tree in _sources(program) for path in _tensorflow_paths(tree)) or 1
+
+
+def api_of_names(paths: Iterable[str]) -> int | None:
+    """None if no path under `tensorflow` is a sign of either api."""
+    api = None
+    for path in paths:
+        if _SIGNS_OF_1.match(path):
+            return 1
+        if _SIGNS_OF_2.match(path):
+            api = 2
     return api
 
 
@@ -52,7 +56,7 @@ def _sources(program: list[str]) -> Iterator[ast.AST]:
         pending.extend(_local_imports(tree, root, root))
     elif first == "-m":
         for folder in [root, *map(Path, sys.path)]:
-            pending.extend(_files_of(folder, rest[0]) + _files_of(folder, rest[0] + ".__main__"))
+            pending.extend(files_of(folder, rest[0]) + files_of(folder, rest[0] + ".__main__"))
             if pending:
                 break
     else:
@@ -79,7 +83,7 @@ def _parse(source: str | bytes) -> ast.AST:
         return ast.parse("")
 
 
-def _files_of(folder: Path, module: str) -> list[Path]:
+def files_of(folder: Path, module: str) -> list[Path]:
     base = folder.joinpath(*module.split("."))
     return [file for file in (Path(f"{base}.py"), base / "__init__.py") if os.path.isfile(file)]
 
@@ -88,11 +92,11 @@ def _local_imports(tree: ast.AST, root: Path, folder: Path) -> Iterator[Path]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             for each in node.names:
-                yield from _files_of(root, each.name)
+                yield from files_of(root, each.name)
         elif isinstance(node, ast.ImportFrom):
             start = folder.joinpath(*[".."] * (node.level - 1)).resolve() if node.level else root
             for name in ["", *(each.name for each in node.names)]:
-                yield from _files_of(start, f"{node.module or ''}.{name}")
+                yield from files_of(start, f"{node.module or ''}.{name}")
 
 
 def _tensorflow_paths(tree: ast.AST) -> Iterator[str]:

@@ -8,7 +8,10 @@ import sys
 from collections.abc import Sequence
 
 # Each is a module of this package with a `main(arguments)`.
-COMMANDS = {"run": "run an unedited TensorFlow program"}
+COMMANDS = {
+    "run": "run an unedited TensorFlow program",
+    "check": "list what a code base needs that tfcompat lacks",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
