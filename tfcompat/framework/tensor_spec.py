@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes
+from tfcompat.framework import dtypes, specs
 from tfcompat.framework.composite import BatchableTypeSpec, TypeSpec, register_type_spec_from_value_converter
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.shapes import TensorShape
@@ -77,6 +77,45 @@ class TensorSpec(BatchableTypeSpec):
 
     def __repr__(self) -> str:
         return f"TensorSpec(shape={self.shape}, dtype={self.dtype!r}, name={self.name!r})"
+
+
+class BoundedTensorSpec(TensorSpec):
+    """Also gives inclusive bounds, which broadcast to the shape."""
+
+    def __init__(self, shape: Any, dtype: Any, minimum: Any, maximum: Any, name: str | None = None) -> None:
+        super().__init__(shape, dtype, name)
+        if minimum is None or maximum is None:
+            raise ValueError("minimum and maximum must be provided, but saw None")
+        self.minimum, self.maximum = (np.array(bound, self.dtype.numpy) for bound in (minimum, maximum))
+        for role, bound in (("minimum", self.minimum), ("maximum", self.maximum)):
+            bound.flags.writeable = False
+            try:
+                specs.broadcast(self.shape.sizes, bound.shape)
+            except specs.ShapeError as error:
+                raise ValueError(f"{role} is not compatible with shape: {error}") from None
+
+    @classmethod
+    def from_spec(cls, spec: Any, name: str | None = None) -> BoundedTensorSpec:
+        dtype = dtypes.as_dtype(spec.dtype)
+        bounds = getattr(spec, "minimum", dtype.min), getattr(spec, "maximum", dtype.max)
+        return cls(spec.shape, dtype, *bounds, name or spec.name)
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return self.shape, self.dtype, self.minimum, self.maximum, self.name
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, BoundedTensorSpec)
+            and (self.shape.sizes, self.dtype) == (other.shape.sizes, other.dtype)
+            and np.allclose(self.minimum, other.minimum)
+            and np.allclose(self.maximum, other.maximum)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.shape.sizes, self.dtype))
+
+    def __repr__(self) -> str:
+        return f"Bounded{super().__repr__()[:-1]}, minimum={self.minimum!r}, maximum={self.maximum!r})"
 
 
 class PartsSpec(TypeSpec):

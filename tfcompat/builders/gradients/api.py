@@ -54,6 +54,8 @@ def _seed(y: Tensor, grad: Any, position: int) -> Any:
         raise TypeError(
             f"Gradient type {grad.dtype.name} does not suit the tensor {y.name} of type {y.dtype.name}"
         )
+    if isinstance(grad, Tensor) and y.sizes == () and grad.sizes and set(grad.sizes) == {1}:
+        return raw.Reshape(grad, [], name=f"grad_ys_{position}")
     # A copy, so that what is learnt about its shape stays out of the user's tensor.
     return grad if isinstance(grad, IndexedSlices) else raw.Identity(grad, name=f"grad_ys_{position}")
 
