@@ -43,7 +43,7 @@ class OpError(Exception):
 
     @property
     def op(self) -> Any:
-        return self._op
+        return getattr(self._op, "original", self._op)  # A plan may run a copy of the graph's op.
 
     @property
     def message(self) -> str:

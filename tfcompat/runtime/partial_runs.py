@@ -23,7 +23,7 @@ class PartialRun:
         self._graph, self._run = graph, run
         self._unfed: set[Any] = set(whole.fed)
         self._unfetched: set[Any] = {*whole.results, *whole.targets}
-        self._steps = plan_steps(graph.body, whole.results, whole.targets, self._unfed).steps
+        self._steps = plan_steps(graph.body, whole.results, whole.targets, self._unfed, rewrites=False).steps
         self._values: dict[Any, Any] = {}
 
     @property

@@ -21,6 +21,7 @@ def plan_steps(
     given: Collection[Any],
     timed: bool = False,
     keys_flags: bool = True,
+    rewrites: bool = True,
 ) -> Pruned:
     """A `timed` plan drives its loops from Python, since a compiled loop cannot be stopped.
 
@@ -36,4 +37,4 @@ def plan_steps(
             bodies.host_reason = "the run has a timeout"
         return bodies
 
-    return prune(body, results, targets, given, plan_bodies)
+    return prune(body, results, targets, given, plan_bodies, rewrites)

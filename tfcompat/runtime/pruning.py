@@ -11,8 +11,9 @@ from tfcompat.framework import errors
 from tfcompat.framework.body import Body
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
-from tfcompat.runtime.frames import collapse_loops
 from tfcompat.runtime.handoffs import order_handoffs
+from tfcompat.runtime.imported.frames import collapse_loops
+from tfcompat.runtime.imported.rewriting import rewrite
 from tfcompat.runtime.steps import Step
 
 
@@ -34,8 +35,13 @@ def prune(
     targets: Iterable[Operation],
     given: Container[Any],
     plan_bodies: PlanBodies,
+    rewrites: bool = True,
 ) -> Pruned:
-    """`given` holds the tensors whose values are supplied, and ops that have already run."""
+    """`given` holds the tensors whose values are supplied, and ops that have already run.
+
+    With `rewrites`, the steps of a plan with Switches may be copies of its ops, inside Ifs and Whiles.
+    """
+    targets = list(targets)
     pruned = Pruned([], list(results), {}, {})
     wanted: dict[Operation, set[int]] = {}
     pending: list[tuple[int, Operation]] = []  # Latest first, so an op is met after all that use it.
@@ -85,6 +91,12 @@ def prune(
             need_op(control)
     order_handoffs(steps)
     pruned.steps = _in_order(collapse_loops(steps, _in_order), pruned.sources)
+    if rewrites and (rewritten := rewrite(body, steps, pruned.results, targets)):
+        copies = prune(body, rewritten.results.values(), rewritten.targets, given, plan_bodies, False)
+        originals = {copy.op: tensor for tensor, copy in rewritten.results.items()}
+        for step in copies.steps:
+            step.outputs = [originals[step.op]] if step.op in originals else step.outputs
+        pruned.steps = copies.steps
     return pruned
 
 

@@ -1,4 +1,4 @@
-"""The ops that loops are made of in a graph that TensorFlow 1.x wrote. `runtime.frames` runs the loops."""
+"""The ops that loops are made of in a graph that TensorFlow 1.x wrote. `runtime.imported` runs them."""
 
 from __future__ import annotations
 
