@@ -21,6 +21,8 @@ from tfcompat.runtime.spmd.meshes import places_of
 
 
 class Inner:
+    patience = 0  # The runs for which Python interprets it.
+
     def __init__(self, body: Body, wanted: Sequence[int], plan_bodies: PlanBodies) -> None:
         self.body = body
         pruned = prune(
@@ -49,7 +51,10 @@ class Inner:
 
     @functools.cached_property
     def program(self) -> Program:
-        return Program(self.steps, self.sources, self.results)
+        program = Program(self.steps, self.sources, self.results)
+        if self.patience:
+            program.be_patient(self.patience)
+        return program
 
     def drive(self, call: HostCall, values: dict[Any, Any]) -> list[Any]:
         self.program.run_in(call.run, values)

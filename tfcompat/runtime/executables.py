@@ -13,7 +13,7 @@ from tfcompat.framework import errors
 from tfcompat.framework.call import Array, Untraceable, op_error
 from tfcompat.ops.backend import jax, jnp
 from tfcompat.ops.control.values import Leaf, join, split
-from tfcompat.runtime import policy, xla
+from tfcompat.runtime import policy, unrolling, xla
 from tfcompat.runtime.lowering import Check, Trace, stage, tracing_scope
 from tfcompat.runtime.steps import Step
 from tfcompat.runtime.store import Cell, Run
@@ -49,11 +49,13 @@ class Executable:
         self.layouts: list[Any] = []
         self.checks: list[tuple[Check, int]] = []  # Each with the count of its values.
         written: dict[Hashable, Any] = {}
+        breaks = unrolling.chain_breaks(list(every_step(steps)))
 
         def function(*arguments: Array) -> list[Array]:
             rest = iter(arguments)
             before = dict.fromkeys(keys) | {key: next(rest) for key in filled}
             trace = self.trace_class(before)
+            trace.breaks = breaks
             values = constants | {key: join(layout, rest) for key, layout in inputs.items()}
             trace.run_steps(steps, folded, values)
             state = {key: trace.cells[key] for key in trace.written if trace.cells[key] is not before[key]}
@@ -88,6 +90,7 @@ class Executable:
         self.arguments[: len(order)] = [Leaf(*kinds[key]) for key in order]
         self.is_empty = not traced.out_avals
         self._options = {k: v for step in every_step(steps) for k, v in step.op_def.cpu_options.items()}
+        self._options |= unrolling.KEEP_BARRIERS if breaks else {}
         self._jitted: Any = None
         self._is_warm = False
 
@@ -197,7 +200,10 @@ def _compile_anywhere(executable: Executable) -> Any:
 def run_alone(step: Step, run: Run, values: list[Any]) -> list[Any]:
     """Runs one JAX-only op, outside any compiled segment."""
     if step.alone is None:
-        step.alone = Step(step.op, range(len(values)), [-1 - index for index in range(len(step.outputs))]), {}
+        step.alone = getattr(step.op, "compiled_alone", None)  # Every plan that holds the op shares it.
+        if step.alone is None or step.alone[0].op is not step.op:
+            outputs = [-1 - index for index in range(len(step.outputs))]
+            step.alone = step.op.compiled_alone = Step(step.op, range(len(values)), outputs), {}
     lone, cache = step.alone
     for known in (
         step.static,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from tfcompat.ops.control.values import (
     split,
     unify,
 )
+from tfcompat.runtime import policy
 from tfcompat.runtime.bodies import Bodies, Inner, settled
 from tfcompat.runtime.branches import changed_cells, flatten_checks
 from tfcompat.runtime.counting import Count, count_iterations
@@ -53,6 +54,8 @@ class Loop(Bodies):
             if len(carried) == len(self.carried):
                 break
         super().__init__(op, [self.cond, self.body], list(self.carried), fed)
+        self.saves = bool(self._saved)
+        self.cond.patience = self.body.patience = policy.BODY_USES
 
     def _values(self, inner: Inner, captured: dict[Any, Any], variables: Sequence[Any]) -> dict[Any, Any]:
         parameters = inner.body.parameters
@@ -81,13 +84,21 @@ class Loop(Bodies):
         saved = [HostList(tuple(row[column] for row in rows if row)) for column in range(len(self._saved))]
         return self._outputs(variables, np.int32(len(rows)), saved)
 
+    def count(self, variables: Sequence[Any], captured: dict[Any, Any], is_needed: bool) -> Count | None:
+        limit = _COUNT_LIMIT_WHEN_SAVING if is_needed else _COUNT_LIMIT
+        return count_iterations(self.cond, self.body, self.carried, variables, captured, limit)
+
     def trace(self, trace: Trace, inputs: list[Any]) -> list[Any]:
+        return self.trace_counted(trace, inputs, self.count)
+
+    def trace_counted(
+        self, trace: Trace, inputs: list[Any], counter: Callable[..., Count | None]
+    ) -> list[Any]:
         captured = self.captured_values(inputs)
         variables = [settled(trace, value) for value in inputs[: len(self.carried)]]
         if any(value is ABSENT for value in variables):
             return self.spread((), ())
-        limit = _COUNT_LIMIT_WHEN_SAVING if self._saved or trace.is_differentiable else _COUNT_LIMIT
-        count = count_iterations(self.cond, self.body, self.carried, variables, captured, limit)
+        count = counter(variables, captured, self.saves or trace.is_differentiable)
         if count is None and self._saved:
             raise Untraceable(
                 "its gradient needs each iteration's values, and their number has no known bound"

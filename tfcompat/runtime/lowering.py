@@ -58,6 +58,7 @@ class Trace(Call):
 
     traced = True
     is_differentiable = False  # Whether JAX may go on to differentiate what is traced.
+    breaks: Container[Step] = ()  # Nothing is fused across the results of these.
     step: Step
 
     def __init__(self, cells: dict[Hashable, Any], outer_ok: Array | None = None) -> None:
@@ -155,6 +156,8 @@ class Trace(Call):
         """Adds the steps' outputs to `values`."""
         for step in steps:
             results = self._evaluate(step, [values[key] for key in step.inputs], step in folded)
+            if step in self.breaks and isinstance(results[0], jax.Array):
+                results = lax.optimization_barrier(results)
             values.update(zip(step.outputs, results, strict=True))
 
     def apply(self, step: Step, call: Call, inputs: list[Any]) -> Sequence[Any]:

@@ -11,6 +11,7 @@ from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
 from tfcompat.runtime.branches import Branches
 from tfcompat.runtime.loops import Loop
+from tfcompat.runtime.padding import PaddingLoop
 from tfcompat.runtime.pruning import Pruned, prune
 
 
@@ -30,7 +31,7 @@ def plan_steps(
 
     @functools.cache
     def plan_bodies(op: Operation, wanted: frozenset[int]) -> Branches | Loop:
-        bodies = (Loop if op.type == "While" else Branches)(op, wanted, given, plan_bodies)
+        bodies = (PaddingLoop if op.type == "While" else Branches)(op, wanted, given, plan_bodies)
         if keys_flags and isinstance(bodies, Branches):
             bodies.key_on_flag(given)
         if timed and op.type == "While":

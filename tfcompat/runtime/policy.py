@@ -16,6 +16,11 @@ EXECUTABLES_KEPT = 64  # For each segment.
 LIGHT_OPS = 6  # A segment this small is interpreted until it proves to be in a loop.
 LIGHT_USES = 2
 INITIALISER_USES = 20
+UNSTEADY_USES = 2  # The runs that show whether unknown lengths change; a padded loop waits as long.
+BODY_USES = 512  # The iterations for which the body of a loop that Python drives is interpreted.
+GROWTHS = 3  # Once a graph has grown this often between runs, a new plan may never run again,
+GROWN_USES = 2  # so it is interpreted this often,
+GROWN_KEPT = 8  # and is dropped, if it has run just once, when this many more have been made.
 FUNCTION_USES = 512  # The elements that a dataset's function is interpreted for.
 
 # Rough costs in microseconds.

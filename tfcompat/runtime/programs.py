@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import threading
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
@@ -14,26 +13,17 @@ from tfcompat.framework.call import TEMPORARY, Array, Handle, Ref, Untraceable, 
 from tfcompat.framework.tensor import Tensor
 from tfcompat.ops.backend import jax
 from tfcompat.ops.control.values import split
-from tfcompat.runtime import notices, policy, staging, unlowered, xla
+from tfcompat.runtime import notices, policy, staging, unlowered
 from tfcompat.runtime.demands import Demands
 from tfcompat.runtime.executables import Executable, every_step
 from tfcompat.runtime.host import HostCall, interpret, last_uses
+from tfcompat.runtime.schedules import Schedule
 from tfcompat.runtime.spmd.executables import MeshExecutable
 from tfcompat.runtime.spmd.meshes import places_of
 from tfcompat.runtime.steps import Step
 from tfcompat.runtime.store import HOST_ONLY, Cell, Run
 
 _LARGEST_EMBEDDED_BYTES = 1 << 16  # A larger constant is an argument, which compiles far sooner.
-_SHAPES_COUNTED = 4096
-_NO_WORK = (
-    "Identity",
-    "NoOp",
-    "Const",
-    "Assign",
-    "AssignVariableOp",
-    "ReadVariableOp",
-    "PlaceholderWithDefault",
-)
 
 
 class Segment:
@@ -55,7 +45,6 @@ class CompiledSegment(Segment):
     """Steps that become one jitted function for each set of shapes that is used often enough."""
 
     is_compiled = True
-    _never_compiles = False
 
     def __init__(
         self, stage: staging.Stage, outputs: list[Tensor], program: Program, demands: Demands
@@ -87,36 +76,17 @@ class CompiledSegment(Segment):
         self._cells: list[Cell] | None = None
         self._has_temporaries = any(key[0] == TEMPORARY for key in self._keys)  # type: ignore[index]
 
-        work = [step for step in inner if step.op.type not in _NO_WORK]
-        self._work, self._needs_jax = len(work), any(step.op_def.on == "jax" for step in work)
-        self._patience = self._first_patience(work, inner)
-        self._uses: collections.Counter[Hashable] = collections.Counter()
-        self._allowed: dict[Hashable, int] = {}
+        self.schedule = Schedule(inner, [tensor for tensor, _ in self._inputs], bool(outputs))
         self._building = threading.Lock()
         self.cache: dict[Hashable, Executable | Program | None] = {}
         self.replacement: Program | None = None
         self.compilations = self.calls = 0
 
-    def _first_patience(self, work: list[Step], inner: list[Step]) -> float:
-        """How many runs to interpret before the first compilation."""
-        if not work:
-            return float("inf")
-        if self._needs_jax or any(step.op.type == "While" or "Apply" in step.op.type for step in work):
-            return 0
-        effects = {step.op_def.effect for step in inner}
-        if "assign" in effects and "update" not in effects and not self._inputs and not self.outputs:
-            return policy.INITIALISER_USES
-        return policy.LIGHT_USES if len(work) <= policy.LIGHT_OPS else 0
-
-    def be_patient(self, runs: int) -> None:
-        if not self._needs_jax and not any(step.op.type == "While" for step in self.steps):
-            self._patience, self._never_compiles = runs, self._work <= policy.LIGHT_OPS
-
     def run(self, run: Run, values: dict[Any, Any]) -> None:
         if self.replacement is not None:
             return self.replacement.run_in(run, values)
         mode = run.compile_mode or policy.compile_mode
-        if mode == "never" or (self._never_compiles and mode == "auto"):
+        if mode == "never" or (self.schedule.never and mode == "auto"):
             return super().run(run, values)
         leaves: list[Array] = []
         signature: list[Any] = []
@@ -147,7 +117,9 @@ class CompiledSegment(Segment):
                 return entry.run_in(run, values)
             if self._start_cells(run):
                 continue
-            if key in self.cache or not (mode == "always" or self._is_due(key)):
+            if key in self.cache or not (
+                mode == "always" or self.schedule.is_due(key, self.interpreted, self.compilations)
+            ):
                 return self._interpret(key, run, values)
             self._build(key, values, named)
             if self.replacement is not None:
@@ -181,22 +153,10 @@ class CompiledSegment(Segment):
                 cell.set(op.op_def.initial(op))
         return bool(empty)
 
-    def _is_due(self, key: Hashable) -> bool:
-        if self.interpreted < self._patience:
-            return False
-        if not self.compilations or self._needs_jax or not xla.on_cpu():
-            return True
-        return self._uses[key] >= self._allowed.get(key, 1)
-
     def _interpret(self, key: Hashable, run: Run, values: dict[Any, Any]) -> None:
-        if len(self._uses) > _SHAPES_COUNTED:
-            self._uses, self._allowed = collections.Counter(), {}
         ops, elements = run.ops_run, run.elements
         super().run(run, values)
-        self._uses[key] += 1
-        self._allowed[key] = policy.uses_before_compiling(
-            self._work, run.ops_run - ops, run.elements - elements
-        )
+        self.schedule.note_interpreted(key, run.ops_run - ops, run.elements - elements)
 
     def _build(self, key: Any, values: dict[Any, Any], named: list[Hashable]) -> None:
         """Settles `key`: an executable, a finer plan, or None for the interpreter."""
@@ -207,7 +167,7 @@ class CompiledSegment(Segment):
             entry: Executable | Program | None = None
             try:
                 if HOST_ONLY not in kinds.values():
-                    with notices.if_slow(self.steps, self._work):
+                    with notices.if_slow(self.steps, self.schedule.work):
                         entry = self._compile(values, kinds)
                     self._note_compiled(key)
             except Untraceable as error:
@@ -219,7 +179,8 @@ class CompiledSegment(Segment):
                 pass  # The interpreter raises it, after doing all that comes before.
             if len(self.cache) >= policy.EXECUTABLES_KEPT:
                 oldest = next(iter(self.cache))
-                del self.cache[oldest], self._uses[oldest]
+                del self.cache[oldest]
+                self.schedule.forget(oldest)
             self.cache[key] = entry
 
     def _note_compiled(self, key: Any) -> None:
@@ -255,6 +216,8 @@ class CompiledSegment(Segment):
 
 class Program:
     """Runs ordered steps. `forced` and `opaque` hold what tracing found and the analysis had missed."""
+
+    runs = 0
 
     def __init__(
         self,
@@ -294,11 +257,19 @@ class Program:
 
     def be_patient(self, runs: int) -> None:
         """Puts off compiling for this many runs, and for good where a compiled call would cost more."""
-        for segment in self.segments:
-            if isinstance(segment, CompiledSegment):
-                segment.be_patient(runs)
+        for schedule in self._schedules():
+            schedule.be_patient(runs)
+
+    def wait(self, runs: int) -> None:
+        """Puts off all compiling for at least this many runs."""
+        for schedule in self._schedules():
+            schedule.patience = max(schedule.patience, runs)
+
+    def _schedules(self) -> list[Schedule]:
+        return [segment.schedule for segment in self.segments if isinstance(segment, CompiledSegment)]
 
     def run_in(self, run: Run, values: dict[Any, Any]) -> None:
+        self.runs += 1
         values.update(self.first_values)
         for segment in self.segments:
             segment.run(run, values)

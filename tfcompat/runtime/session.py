@@ -59,6 +59,8 @@ class BaseSession(SessionInterface):
         self._requests: dict[Hashable, Request] = {}
         self._programs: dict[Hashable, Program] = {}
         self._partial_runs: dict[str, PartialRun] = {}
+        self._planned_version = self._growths = 0
+        self._grown: list[tuple[Program, Hashable, Hashable]] = []
 
     @property
     def graph(self) -> Graph:
@@ -82,7 +84,7 @@ class BaseSession(SessionInterface):
 
     def close(self) -> None:
         self._closed = True
-        self._requests, self._programs, self._partial_runs = {}, {}, {}
+        self._requests, self._programs, self._partial_runs, self._grown = {}, {}, {}, []
         self._store.clear()
 
     def _check_usable(self) -> None:
@@ -112,8 +114,22 @@ class BaseSession(SessionInterface):
             pruned = plan_steps(self._graph.body, request.results, request.targets, set(request.fed), timed)
             placement.check_placement((step.op for step in every_step(pruned.steps)), self._config)
             program = _remember(self._programs, plan, Program(pruned.steps, pruned.sources, pruned.results))
+            self._note_growth(program, key, plan)
         request.program = program
         return _remember(self._requests, key, request), given
+
+    def _note_growth(self, program: Program, key: Hashable, plan: Hashable) -> None:
+        """A script that adds ops as it goes makes plans that run once, so they are not worth much."""
+        has_grown, self._planned_version = self._graph.version != self._planned_version, self._graph.version
+        self._growths += has_grown
+        if has_grown and self._growths > policy.GROWTHS:
+            program.wait(policy.GROWN_USES)
+            self._grown.append((program, key, plan))
+        if len(self._grown) > policy.GROWN_KEPT:
+            program, key, plan = self._grown.pop(0)
+            if program.runs <= 1:
+                self._requests.pop(key, None)
+                self._programs.pop(plan, None)
 
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
         timeout = (options is not None and options.timeout_in_ms) or self._timeout

@@ -7,6 +7,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import Any
 
 from tfcompat.ops.backend import jax
@@ -24,7 +25,13 @@ def platform() -> str:
 
 
 def on_cpu() -> bool:
-    return platform() == "cpu"
+    # Without a plugin there is no need to spend a second importing JAX.
+    return ("jax" not in sys.modules and not _has_plugin()) or platform() == "cpu"
+
+
+@functools.cache
+def _has_plugin() -> bool:
+    return "PJRT_NAMES_AND_LIBRARY_PATHS" in os.environ or any(map(find_spec, ("jax_plugins", "libtpu")))
 
 
 @functools.cache

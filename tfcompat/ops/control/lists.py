@@ -77,8 +77,12 @@ def _item_like(x: Array, start: int = 0) -> Leaf:
 
 
 def _check_positions(k: Call, indices: Array, size: Any) -> None:
-    if isinstance(size, int):  # A size that is traced belongs to a loop's own records.
-        check_indices(k, indices, size, "TensorArray index")
+    if isinstance(size, int):
+        if not (is_known(indices) and indices.ndim == 0 and 0 <= int(indices) < size):
+            check_indices(k, indices, size, "TensorArray index")
+    else:
+        inside = ((indices >= 0) & (indices < size)).all()
+        k.check(inside, "TensorArray index = {} is not in [0, {})", indices, size)
 
 
 def _reads_history(node: Any) -> bool:
