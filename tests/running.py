@@ -7,6 +7,7 @@ import os
 import sys
 import traceback
 
+from absl.flags import FLAGS
 from record import encode, load_cases
 
 load = functools.cache(load_cases)
@@ -21,10 +22,16 @@ def run_case(path, name, compile_mode, folder):
     gradients = importlib.import_module("tfcompat.framework.registry").GRADIENTS
     before, mode, home = dict(gradients), policy.compile_mode, os.getcwd()
     policy.compile_mode = compile_mode
+    flags = set(FLAGS)
     os.chdir(folder)
     try:
         return json.dumps({"value": encode(case()), "tolerance": getattr(case, "tolerance", None)})
     finally:
+        # Each case was recorded with no flags of its own, and no writer open for a folder of the same name.
+        for flag in set(FLAGS) - flags:
+            if FLAGS.find_module_defining_flag(flag, "").startswith("cases_"):
+                delattr(FLAGS, flag)
+        tf.compat.v1.summary.FileWriterCache.clear()
         os.chdir(home)
         policy.compile_mode = mode
         # Rules of ours that were loaded during the case stay, since no module is imported twice.

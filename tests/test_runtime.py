@@ -138,7 +138,7 @@ def test_control_flow_and_its_gradient_stay_in_one_function():
     goes_on = lambda t, *_: tf.logical_and(t < steps, t < tf.reduce_max(lengths))  # noqa: E731
     out = tf.while_loop(goes_on, body, (0, x[:, 0], tf.TensorArray(tf.float32, steps)))[2].stack()
     step, sess = tf.train.GradientDescentOptimizer(0.1).minimize(out**2), start()
-    for longest in (2, 3):
+    for longest in (1, 2, 3):  # The first run is interpreted, in case the shape goes on changing.
         sess.run(step, feed := {x: np.ones([2, 3]), lengths: [1, longest], training: True})
     assert [(s.kind, s.compilations, s.calls) for s in tfcompat.explain(sess, step, feed).segments] == [
         ("compiled", 1, 2)

@@ -101,7 +101,7 @@ class PaddingLoop(Loop):
         lone.bodies.__class__, lone.bodies.static = _WithCapacity, [*self.static, len(step.inputs)]
         outputs = [tensor for tensor in step.outputs if tensor is not None]
         segment = CompiledSegment(Stage(False, [lone]), outputs, Program((), (), ()), Demands([lone], (), ()))
-        segment.schedule.patience, segment.schedule.is_unsteady = policy.UNSTEADY_USES, False
+        segment.schedule.patience, segment.schedule.watched = policy.UNSTEADY_USES, 0
         self._capacities: dict[Hashable, int | None] = {}
         self._segment = segment
         return segment

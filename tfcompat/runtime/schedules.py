@@ -35,7 +35,9 @@ class Schedule:
         work = [step for step in steps if step.op.type not in _NO_WORK]
         self.work, self.needs_jax = len(work), any(step.op_def.on == "jax" for step in work)
         self._loops = any(step.op.type == "While" for step in work)
-        self.is_unsteady = any(map(_may_keep_changing, inputs))
+        # Padded batches often have the same length twice by chance, so they are watched for longer.
+        changing = [tensor.op.type == "Placeholder" for tensor in inputs if _may_keep_changing(tensor)]
+        self.watched = 0 if not changing else 1 if all(changing) else policy.UNSTEADY_USES
         self._uses: collections.Counter[Hashable] = collections.Counter()
         self._allowed: dict[Hashable, int] = {}
         self.never = False
@@ -58,9 +60,11 @@ class Schedule:
     def is_due(self, key: Hashable, interpreted: int, compilations: int) -> bool:
         if interpreted < self.patience:
             return False
-        if self.needs_jax or not (compilations or self.is_unsteady):
+        if self.needs_jax or not (compilations or self.watched):
             return True
-        if not compilations and self._uses[key] == interpreted >= policy.UNSTEADY_USES:
+        if (
+            not compilations and self._uses[key] == interpreted >= self.watched
+        ):  # Its shapes are steady after all.
             return True
         return self._uses[key] >= self._allowed.get(key, 1) or not xla.on_cpu()
 

@@ -57,7 +57,8 @@ def decode(data: bytes, channels: int = 0, wide: bool = False) -> np.ndarray:
         colors = pixels[..., : 3 if depth > 2 else 1]
         if channels == 1 and depth > 2:
             colors = ((colors @ _GRAY_WEIGHTS + (16384 if deep else 0)) >> 15).astype(pixels.dtype)[..., None]
-        result = np.full((*pixels.shape[:2], channels), np.iinfo(pixels.dtype).max, pixels.dtype)
+        # As in TensorFlow, an added alpha has the file's bit depth: it is 1, not 255, for a one-bit image.
+        result = np.full((*pixels.shape[:2], channels), (1 << data[24]) - 1, pixels.dtype)
         result[..., :3] = colors
         if channels == 4 and depth == 2:
             result[..., 3] = pixels[..., 1]
