@@ -34,6 +34,9 @@ def run_case(path, name, compile_mode, folder):
         tf.compat.v1.summary.FileWriterCache.clear()
         os.chdir(home)
         policy.compile_mode = mode
+        # A file that splits the CPU does so for its own process, which other files share here.
+        settings = importlib.import_module("tfcompat.builders.v2.config")._settings
+        settings.pop(("logical", ("/physical_device:CPU:0", "CPU")), None)
         # Rules of ours that were loaded during the case stay, since no module is imported twice.
         for op_type, rule in list(gradients.items()):
             if op_type not in before and not getattr(rule, "__module__", "").startswith("tfcompat."):

@@ -20,15 +20,9 @@ from tfcompat.toolkits.estimator.receivers import ServingInputReceiver
 from tfcompat.toolkits.estimator.spec import EstimatorSpec
 
 
-class MirroredStrategy:
-    pass
-
-
-def test_several_devices_are_refused_by_name(monkeypatch):
-    with pytest.raises(
-        NotImplementedError, match=r"(?s)train_distribute=MirroredStrategy.*test_estimator.py"
-    ):
-        RunConfig(train_distribute=MirroredStrategy())
+def test_remote_devices_are_refused_by_name(monkeypatch):
+    with pytest.raises(ValueError, match="train_distribute must be a"):
+        RunConfig(train_distribute="mirrored")
     with pytest.raises(NotImplementedError, match="remote TPU"):
         tpu.RunConfig(master="worker")
     monkeypatch.setenv("TF_CONFIG", '{"cluster": {"chief": ["a"], "ps": ["b"]}}')

@@ -44,6 +44,7 @@ class Local(threading.local):
 
 process = Process()
 local = Local()
+inherited: list[threading.local] = [local]  # What the thread of a replica takes over from its caller.
 
 
 def executing_eagerly() -> bool:

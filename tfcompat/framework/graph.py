@@ -37,6 +37,7 @@ class _Scopes(threading.local):
 
 class Graph:
     building_function = False
+    last_loss_is_sum = False  # Then the replicas' losses are added, and not averaged.
     _building_function = property(lambda self: self.building_function)
 
     def __init__(self) -> None:

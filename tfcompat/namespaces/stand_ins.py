@@ -31,8 +31,6 @@ _BY_MODULE = {
     "python.data.ops.from_tensors_op": "_TensorDataset",
     "python.data.ops.range_op": "_RangeDataset",
     "python.distribute.distribute_utils": "cache_variable_reads",
-    "python.distribute.input_lib": "DistributedDataset",
-    "python.distribute.input_ops": "auto_shard_dataset",
     "python.ops.ragged.ragged_map_ops": "map_fn",
     "python.ops.ragged.ragged_util": "assert_splits_match",
     "python.trackable.base": "CheckpointInitialValue",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tfcompat.framework import context, errors
@@ -50,11 +50,11 @@ def list_devices(config: Any) -> list[DeviceAttributes]:
     ]
 
 
-def check_placement(ops: Iterable[Any], config: Any) -> None:
+def check_placement(ops: Iterable[Any], config: Any, devices: Callable[[], list[DeviceAttributes]]) -> None:
     wanted = {op.device: op for op in ops if op.device}
     if not wanted or (config is not None and config.allow_soft_placement):
         return
-    present = [device.name for device in list_devices(config)]
+    present = [device.name for device in devices()]
     for name, op in wanted.items():
         spec = DeviceSpec.from_string(name)
         if not any(

@@ -10,10 +10,9 @@ from typing import Any
 
 from tfcompat.framework import context, errors, protos
 from tfcompat.framework.graph import Graph, get_default_graph
-from tfcompat.framework.locations import unsupported
 from tfcompat.framework.text import as_str
 from tfcompat.runtime import fetches as forms
-from tfcompat.runtime import metadata, placement, policy
+from tfcompat.runtime import metadata, placement, policy, servers
 from tfcompat.runtime.executables import every_step
 from tfcompat.runtime.partial_runs import PartialRun
 from tfcompat.runtime.plans import plan_steps
@@ -47,15 +46,18 @@ class BaseSession(SessionInterface):
             raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
         if config is not None and not isinstance(config, protos.ConfigProto):
             raise TypeError(f"config must be a tf.ConfigProto, but got {type(config)}")
+        self._store = Store()
         if target and target not in ("local", b"local"):
             if "://" not in as_str(target):
                 raise errors.NotFoundError(
                     None, None, f"No session factory registered for the given session options: {target!r}"
                 )
-            raise unsupported(f"a session on the remote target {target!r}")
+            task = servers.find_task(target)
+            config = task.config if config is None else config
+            self._store = servers.TaskStore(task, config)
         self._graph, self._target, self._config = graph or get_default_graph(), target or "", config
         self._timeout = config.operation_timeout_in_ms if config is not None else 0
-        self._store, self._closed = Store(), False
+        self._closed = False
         self._requests: dict[Hashable, Request] = {}
         self._programs: dict[Hashable, Program] = {}
         self._partial_runs: dict[str, PartialRun] = {}
@@ -80,6 +82,8 @@ class BaseSession(SessionInterface):
         return context.pushed(context.local.sessions, self)
 
     def list_devices(self) -> list[placement.DeviceAttributes]:
+        if isinstance(self._store, servers.TaskStore):
+            return list(self._store.task.devices())
         return placement.list_devices(self._config)
 
     def close(self) -> None:
@@ -112,7 +116,10 @@ class BaseSession(SessionInterface):
         plan = (frozenset(request.results), frozenset(request.targets), frozenset(request.fed), *key[2:])
         if (program := self._programs.get(plan)) is None:
             pruned = plan_steps(self._graph.body, request.results, request.targets, set(request.fed), timed)
-            placement.check_placement((step.op for step in every_step(pruned.steps)), self._config)
+            ops = [step.op for step in every_step(pruned.steps)]
+            if isinstance(self._store, servers.TaskStore):
+                self._store.locate(ops)
+            placement.check_placement(ops, self._config, self.list_devices)
             program = _remember(self._programs, plan, Program(pruned.steps, pruned.sources, pruned.results))
             self._note_growth(program, key, plan)
         request.program = program
@@ -219,6 +226,12 @@ class Session(BaseSession):
             self._defaults.close()
         self._defaults = None
         self.close()
+
+    @staticmethod
+    def reset(target: str | bytes, containers: Any = None, config: Any = None) -> None:
+        """Empties the containers, or else the default one, on every task of the target's cluster."""
+        if target:
+            servers.find_task(target).reset(containers or ())
 
 
 class InteractiveSession(BaseSession):

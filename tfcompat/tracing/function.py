@@ -200,7 +200,11 @@ class Function(Trackable):
             if context.executing_eagerly() or scopes.executing_eagerly_outside_functions()
             else _outer_graph()
         )
-        pattern = (home, *[arguments.pattern(value, tensors) for value in values.values()])
+        modes = context.local.strategies
+        pattern = (
+            (home, modes[-1].trace_key if modes else None),
+            *[arguments.pattern(value, tensors) for value in values.values()],
+        )
         kinds = _kinds(tensors)
         concrete = None if exact else self._served.get((pattern, kinds))
         if concrete is None or (concrete.graph.body.captured and not _is_in_scope(concrete)):

@@ -50,14 +50,14 @@ def assign_moving_average(
 ) -> Any:
     """Moves `variable` toward `value` by the fraction `1 - decay`, and returns its new value."""
 
-    def update(copy: Any, weight: Any, scope: str) -> Any:
+    def update(copy: Any, value: Any, weight: Any, scope: str) -> Any:
         if zero_debias:
             return _assign_debiased(copy, value, weight, scope)
         return state.assign_sub(copy, (copy - value) * weight, name=scope)
 
     with name_scope(name, "AssignMovingAvg", [variable, value, decay]) as scope:
         weight = math.cast(convert_to_tensor(1.0 - decay, name="decay"), variable.dtype.base_dtype)
-        return strategy.current().update(variable, update, weight, scope)
+        return strategy.current().update_with_mean(variable, update, value, weight, scope)
 
 
 def weighted_moving_average(

@@ -21,6 +21,11 @@ class Strategy:
 
     def merge_gradients(self, apply: Callable[..., Any], pairs: Sequence[tuple[Any, Any]]) -> Any:
         """Calls `apply` once, with the (gradient, variable) pairs summed over the replicas."""
+        for _, variable in pairs:
+            if getattr(variable, "_is_distributed", False):
+                raise RuntimeError(
+                    f"'{variable.name}' is distributed, so train it inside its strategy's `run`."
+                )
         return apply(pairs)
 
     def colocate_vars_with(self, variable: Any) -> contextlib.AbstractContextManager[Any]:
@@ -32,10 +37,22 @@ class Strategy:
         with colocate_with(variable):
             return function(variable, *args)
 
+    def update_with_mean(self, variable: Any, function: Callable[..., Any], value: Any, *args: Any) -> Any:
+        """Calls `function(variable, value, *args)` once, with `value` averaged over the replicas."""
+        return self.update(variable, function, value, *args)
+
+    def finish(self, function: Callable[..., Any], updates: Sequence[Any], name: str) -> Any:
+        """Calls `function(updates, name)` beside each copy of an optimizer's own variables."""
+        return function(updates, name)
+
+    def node_name(self, scope: str) -> str:
+        """The name for the last op of an update that is built in `scope`."""
+        return scope
+
 
 _DEFAULT = Strategy()
 
 
 def current() -> Strategy:
-    strategies = context.local.strategies
-    return strategies[-1] if strategies else _DEFAULT
+    modes = context.local.strategies
+    return modes[-1].updates if modes else _DEFAULT

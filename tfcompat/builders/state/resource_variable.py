@@ -71,7 +71,8 @@ class BaseResourceVariable(VariableV1):
     name = property(lambda self: self._handle_name)
     op = property(lambda self: self._handle.op)
     graph = property(lambda self: self._handle.graph)
-    device = property(lambda self: self._handle.device)
+    _device = ""  # An eager handle has no device of its own.
+    device = property(lambda self: self._device or self._handle.device)
 
     def __init__(
         self,
@@ -135,7 +136,7 @@ class BaseResourceVariable(VariableV1):
             return self._read_variable_op()
 
     def read_value(self) -> Any:
-        with scopes.name_scope("Read"), scopes.device(self._handle.device):
+        with scopes.name_scope("Read"), scopes.device(self.device):
             value = self._read_variable_op()
         return raw.Identity(value)
 

@@ -97,6 +97,7 @@ OUR_OPS: dict[str, Expansion | None] = {
     "BranchValue": _branch_value,
     "DecodeImage": _decode_image,
     "EagerValue": None,
+    "DealDataset": None,
     "KernelGradient": None,
     "PyGeneratorDataset": None,
     "PackVariants": lambda f, attrs, *values: [f.add("Pack", *values, N=len(values), T=variant)],
@@ -108,6 +109,9 @@ OUR_OPS: dict[str, Expansion | None] = {
     "TensorListAddItem": _add_item,
     "TensorListScatterAdd": _scatter_add,
     "TensorListZerosLike": lambda f, attrs, x: [f.add("ZerosLike", x, T=variant)],
+    "WorkersBroadcast": None,
+    "WorkersConcat": None,
+    "WorkersSum": None,
 }
 # Ops that only the API of TensorFlow 2, or contrib, builds and registers. They are written as they are.
 OPTIONAL_OPS = """
@@ -126,6 +130,7 @@ _SEGMENT_OPS = """SparseSegmentSum SparseSegmentSumWithNumSegments SparseSegment
     SparseSegmentSqrtNWithNumSegments"""
 _FOURIER_OPS = "RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D"
 OUR_ATTRS: dict[str, dict[str, str | Expansion]] = {
+    "AutoShardDataset": {"auto_shard_policy": AS_IT_IS},
     "CacheDataset": {"across_iterators": PRIVATELY},
     "ShuffleDataset": {"across_iterators": PRIVATELY},
     "PyFunc": {"function": NEVER},

@@ -7,6 +7,7 @@ from typing import Any
 from tfcompat.builders import array, math
 from tfcompat.framework import dtypes, scopes
 from tfcompat.framework.conversion import convert_to_tensor
+from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.models.losses.totals import add_loss
 from tfcompat.models.losses.weights import after, assert_broadcastable, broadcast_weights
@@ -64,6 +65,7 @@ def compute_weighted_loss(
 ) -> Any:
     """Computes in float32 whatever the type of `losses`, and returns that type."""
     Reduction.validate(reduction)
+    get_default_graph().last_loss_is_sum = reduction == Reduction.SUM
     with (
         scopes.name_scope(scope, "weighted_loss", [losses, weights]),
         after(assert_broadcastable(weights, losses)),

@@ -55,7 +55,6 @@ _internal(
 _internal("training.saved_model.loader", "parse_saved_model", "saved_model")
 _internal("training.saved_model.objects.loading", "load_partial", "saved_model")
 _internal("training.saved_model.objects.structures", "decode_proto", "saved_model")
-_internal(_ENVIRONMENT, "variable_sync_on_read_context", "distribute")
 
 export("framework.operator_dispatch", "add eq getitem ne", to="__operators__", api=2)
 export("framework.dispatch", "dispatch_for_types", to="python.util.dispatch")

@@ -42,13 +42,13 @@ class MeshExecutable(Executable):
         self._arrange_results(self._arrange_inputs(), list(kinds.values()))
 
     def _arrange_inputs(self) -> list[Positions]:
-        """Inputs that twin equations take side by side, such as a variable's copies, go one to each device."""
+        """Inputs that twin equations take side by side, such as a variable's copies, are stacked."""
         jaxpr = self.traced.jaxpr
         free = {variable: position for position, variable in enumerate(jaxpr.invars)}
         groups: list[Positions] = []
         used = set(variables(jaxpr.outvars))
         for block in self._blocks:
-            equations = [block] if isinstance(block, Sum) else getattr(block, "equations", block)
+            equations: Any = [block] if isinstance(block, Sum) else getattr(block, "equations", block)
             used.update(x for equation in equations for x in variables(equation.invars))
             if isinstance(block, Twins):
                 for column in zip(*[equation.invars for equation in equations], strict=True):

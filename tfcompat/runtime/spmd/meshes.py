@@ -56,7 +56,8 @@ def _cpus(count: int) -> list[Any]:
             return present
     from jaxlib import xla_client
 
-    return xla_client.make_cpu_client(num_devices=count).local_devices()
+    client: Any = xla_client.make_cpu_client(num_devices=count)
+    return client.local_devices()
 
 
 def mesh_of(places: list[Place]) -> Any:

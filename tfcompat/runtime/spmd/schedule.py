@@ -84,7 +84,7 @@ def fingerprint(value: Any) -> Hashable:
         hash(value)
     except TypeError:
         return id(value)
-    return type(value), value
+    return type(value).__name__, value
 
 
 def _form(equation: Any) -> Hashable:

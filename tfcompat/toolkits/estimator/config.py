@@ -1,10 +1,9 @@
-"""`tf.estimator.RunConfig`, for one process."""
+"""`tf.estimator.RunConfig`."""
 
 from __future__ import annotations
 
 import copy
 import inspect
-import json
 import os
 from collections.abc import Callable
 from typing import Any, Self
@@ -12,14 +11,19 @@ from typing import Any, Self
 from tfcompat.framework import protos
 from tfcompat.framework.locations import unsupported
 from tfcompat.training.clusters import ClusterSpec
+from tfcompat.training.distribute import resolvers
+from tfcompat.training.distribute.strategies import Strategy
 
 USE_DEFAULT: Any = object()
-_STRATEGIES = ("train_distribute", "eval_distribute", "experimental_distribute")
 _COUNTS = """save_summary_steps save_checkpoints_steps save_checkpoints_secs keep_checkpoint_max"""
 _POSITIVE = "keep_checkpoint_every_n_hours log_step_count_steps session_creation_timeout_secs"
 _RULES: dict[str, tuple[Callable[[Any], Any], str]] = {
     **dict.fromkeys(_COUNTS.split(), (lambda n: n >= 0, "should be >= 0")),
     **dict.fromkeys(_POSITIVE.split(), (lambda n: n > 0, "should be > 0")),
+    **dict.fromkeys(
+        ("train_distribute", "eval_distribute"),
+        (lambda x: isinstance(x, Strategy), "must be a tf.distribute.Strategy"),
+    ),
     "model_dir": (bool, "should be non-empty"),
     "tf_random_seed": (lambda seed: isinstance(seed, int), "must be integer"),
     "session_config": (lambda c: isinstance(c, protos.ConfigProto), "must be instance of ConfigProto"),
@@ -58,9 +62,11 @@ class RunConfig:
     master = _setting("master")
     evaluation_master = _setting("evaluation_master")
     service = _setting("service")
-    task_id = global_id_in_cluster = num_ps_replicas = property(lambda self: 0)
-    num_worker_replicas = property(lambda self: 1)
-    is_chief = property(lambda self: True)
+    task_id = _setting("task_id")
+    global_id_in_cluster = _setting("global_id_in_cluster")
+    num_worker_replicas = _setting("num_worker_replicas")
+    num_ps_replicas = property(lambda self: 0)
+    is_chief = property(lambda self: self._task_type != "evaluator" and not self._global_id_in_cluster)
 
     def __init__(
         self,
@@ -94,12 +100,16 @@ class RunConfig:
 
     def _read_environment(self) -> str | None:
         """Takes this process's part from TF_CONFIG, and returns the folder that it names."""
-        described = json.loads(os.environ.get("TF_CONFIG") or "{}")
+        described = resolvers.tf_config()
         cluster = described.get("cluster", {})
-        if sum(len(tasks) for tasks in cluster.values()) > 1:
-            raise unsupported(f"training on several processes, as TF_CONFIG asks: {cluster}")
         self._cluster_spec, self._service = ClusterSpec(cluster), described.get("service")
         self._task_type = next(iter(cluster), "worker")
+        self._task_id, self._global_id_in_cluster, self._num_worker_replicas = 0, 0, 1
+        if sum(len(tasks) for tasks in cluster.values()) > 1:
+            resolver = resolvers.TFConfigClusterResolver()
+            addresses, self._global_id_in_cluster = resolvers.training_tasks(resolver)
+            self._task_type, self._task_id = resolver.task_type, resolver.task_id
+            self._num_worker_replicas = len(addresses)
         self._master = self._evaluation_master = ""
         return described.get("model_dir")
 
@@ -111,8 +121,10 @@ class RunConfig:
         if chosen:
             settings = dict.fromkeys(periods) | settings
         for name, value in settings.items():
-            if value is not None and name in _STRATEGIES:
-                raise unsupported(f"RunConfig({name}={type(value).__name__}); an Estimator uses one device")
+            if value is not None and name == "experimental_distribute":
+                raise unsupported(
+                    "RunConfig(experimental_distribute=...); pass train_distribute or eval_distribute"
+                )
             if value is not None and name in _RULES and not _RULES[name][0](value):
                 raise ValueError(f"{name} {_RULES[name][1]}, but is {value!r}")
             setattr(self, f"_{name}", os.fspath(value) if isinstance(value, os.PathLike) else value)

@@ -21,7 +21,8 @@ from tfcompat.framework.locations import unsupported
 from tfcompat.models.metrics.means import mean
 from tfcompat.pipelines.datasets.dataset import DatasetV2
 from tfcompat.pipelines.datasets.dataset_v1 import make_initializable_iterator
-from tfcompat.toolkits.estimator import results, saving
+from tfcompat.runtime.servers import parameter_server_refusal
+from tfcompat.toolkits.estimator import replication, results, saving
 from tfcompat.toolkits.estimator.config import RunConfig
 from tfcompat.toolkits.estimator.spec import LOSS_METRIC_KEY, EstimatorSpec, ModeKeys, checked_hooks
 from tfcompat.toolkits.platform.tf_inspect import fn_args
@@ -139,6 +140,8 @@ class Estimator:
             model_dir = tempfile.mkdtemp()
             _log.warning("Using temporary folder as model directory: %s", model_dir)
         self._session_config = config.session_config or protos.ConfigProto(allow_soft_placement=True)
+        for strategy in filter(None, (config.train_distribute, config.eval_distribute)):
+            self._session_config = strategy.update_config_proto(self._session_config)
         self._config = config.replace(model_dir=model_dir, session_config=self._session_config)
         self._model_dir, self._model_fn, self._params = model_dir, model_fn, copy.deepcopy(params or {})
         self._warm_start_settings = _warm_start_settings(warm_start_from)
@@ -174,9 +177,10 @@ class Estimator:
     def _create_global_step(self, graph: Graph) -> Any:
         return global_step.create_global_step(graph)
 
-    def _call_input_fn(self, input_fn: Any, mode: str) -> Any:
+    def _call_input_fn(self, input_fn: Any, mode: str, input_context: Any = None) -> Any:
+        offered = {"input_context": input_context} if input_context else {}
         with scopes.device("/cpu:0"):
-            return call_with(input_fn, mode=mode, params=self.params, config=self.config)
+            return call_with(input_fn, mode=mode, params=self.params, config=self.config, **offered)
 
     def _call_model_fn(self, features: Any, labels: Any, mode: str, config: Any) -> EstimatorSpec:
         if labels is not None and "labels" not in fn_args(self._model_fn):
@@ -188,24 +192,32 @@ class Estimator:
         return spec
 
     @contextlib.contextmanager
-    def _building(self, graph: Graph) -> Iterator[Any]:
+    def _building(self, graph: Graph, strategy: Any = None) -> Iterator[Any]:
         """Starts a new graph, and gives its global step."""
         with context.graph_mode(), graph.as_default(), graph.device(self._config.device_fn):
             graph.seed = self._config.tf_random_seed
-            yield self._create_global_step(graph)
+            with replication.under(strategy):
+                yield self._create_global_step(graph)
 
-    def _build(self, input_fn: Any, mode: str) -> tuple[EstimatorSpec, list[Any]]:
-        """The model, and the hooks that start its input."""
+    def _build(self, input_fn: Any, mode: str, strategy: Any = None) -> tuple[EstimatorSpec, list[Any]]:
+        """The model, and the hooks that start its input. Under a strategy each replica gets a whole batch."""
+        if strategy is not None:
+            dealt = strategy.make_input_fn_iterator(lambda place: self._call_input_fn(input_fn, mode, place))
+            spec = replication.merged_spec(strategy, lambda own: self._model(own, mode), dealt.get_next())
+            return spec, [_StartInput(dealt.initializer)]
         inputs, hooks = self._call_input_fn(input_fn, mode), []
         if isinstance(inputs, DatasetV2):
             iterator = make_initializable_iterator(inputs)
             inputs, hooks = iterator.get_next(), [_StartInput(iterator.initializer)]
+        return self._model(inputs, mode), hooks
+
+    def _model(self, inputs: Any, mode: str) -> EstimatorSpec:
         if not isinstance(inputs, list | tuple):
             inputs = inputs, None
         elif len(inputs) != 2:
             raise ValueError(f"input_fn should return (features, labels) as a len 2 tuple, not {inputs!r}.")
         labels = None if mode == ModeKeys.PREDICT else inputs[1]
-        return self._call_model_fn(inputs[0], labels, mode, self.config), hooks
+        return self._call_model_fn(inputs[0], labels, mode, self.config)
 
     def _warm_start(self) -> None:
         if self._warm_start_settings:
@@ -234,15 +246,17 @@ class Estimator:
         hooks, listeners = list(checked_hooks(hooks)), list(saving_listeners or ())
         if not all(isinstance(listener, CheckpointSaverListener) for listener in listeners):
             raise TypeError(f"saving_listeners must be a list of CheckpointSaverListener, given: {listeners}")
-        resumed = self.latest_checkpoint()
+        strategy, resumed = self._config.train_distribute, self.latest_checkpoint()
+        if self._config.num_worker_replicas > (strategy.extended._workers if strategy else 1):
+            raise parameter_server_refusal("the several workers of TF_CONFIG without such a train_distribute")
         if max_steps and resumed and reading.load_variable(resumed, GraphKeys.GLOBAL_STEP) >= max_steps:
             _log.info("Skipping training since max_steps has already saved.")
             return self
         if steps or max_steps:
             hooks.append(StopAtStepHook(steps, max_steps))
-        with self._building(Graph()) as step:
+        with self._building(Graph(), strategy) as step:
             global_step._get_or_create_global_step_read()
-            spec, input_hooks = self._build(input_fn, ModeKeys.TRAIN)
+            spec, input_hooks = self._build(input_fn, ModeKeys.TRAIN, strategy)
             if not resumed:
                 self._warm_start()
             loss = self._run_training(spec, step, [*input_hooks, *hooks], listeners)
@@ -259,13 +273,15 @@ class Estimator:
             hooks.append(LoggingTensorHook({"loss": spec.loss, "step": step}, config.log_step_count_steps))
         hooks.extend(spec.training_hooks)
         with (
-            self._saving(spec, hooks, listeners) as saving_hooks,
+            self._output_folder() as folder,
+            self._saving(spec, hooks, listeners if config.is_chief else [], folder) as saving_hooks,
             MonitoredTrainingSession(
                 config.master,
                 checkpoint_dir=self._model_dir,
                 scaffold=spec.scaffold,
                 hooks=hooks,
-                chief_only_hooks=[*saving_hooks, *spec.training_chief_hooks],
+                chief_only_hooks=[*saving_hooks, *(spec.training_chief_hooks if config.is_chief else ())],
+                summary_dir=folder,
                 save_checkpoint_secs=0,
                 save_summaries_steps=config.save_summary_steps,
                 config=self._session_config,
@@ -278,8 +294,18 @@ class Estimator:
             _log.warning("Training with estimator made no steps. Perhaps input is empty or misspecified.")
         return loss
 
+    def _output_folder(self) -> contextlib.AbstractContextManager[Any]:
+        """Every worker saves, since a value may need them all, but only the chief's files are kept."""
+        return (
+            contextlib.nullcontext(self._model_dir)
+            if self._config.is_chief
+            else tempfile.TemporaryDirectory()
+        )
+
     @contextlib.contextmanager
-    def _saving(self, spec: EstimatorSpec, hooks: list[Any], listeners: list[Any]) -> Iterator[list[Any]]:
+    def _saving(
+        self, spec: EstimatorSpec, hooks: list[Any], listeners: list[Any], folder: Any
+    ) -> Iterator[list[Any]]:
         """Gives the hook that saves, unless the user has one, and lends it the listeners."""
         config = self._config
         if not spec.scaffold.saver and not scopes.get_collection(GraphKeys.SAVERS):
@@ -296,7 +322,9 @@ class Estimator:
         ]
         period, ours = (config.save_checkpoints_secs, config.save_checkpoints_steps), []
         if not savers and any(period):
-            savers = ours = [CheckpointSaverHook(self._model_dir, *period, scaffold=spec.scaffold)]
+            savers = ours = [CheckpointSaverHook(folder, *period, scaffold=spec.scaffold)]
+            if config.num_worker_replicas > 1:
+                ours[0]._timer = replication.ChiefsTimer(*period)
         if listeners and not savers:
             raise ValueError(
                 "There should be a CheckpointSaverHook to use saving_listeners. Set save_checkpoints_steps"
@@ -319,11 +347,12 @@ class Estimator:
         _check_positive(steps=steps)
         hooks = [*checked_hooks(hooks), *([StopAfterNEvalsHook(steps)] if steps else [])]
         checkpoint = self._checkpoint_to_read(checkpoint_path)
-        with self._building(Graph()) as step:
-            spec, input_hooks = self._build(input_fn, ModeKeys.EVAL)
+        with self._building(Graph(), self._config.eval_distribute) as step:
+            spec, input_hooks = self._build(input_fn, ModeKeys.EVAL, self._config.eval_distribute)
             for reserved in {LOSS_METRIC_KEY, GraphKeys.GLOBAL_STEP} & spec.eval_metric_ops.keys():
                 raise ValueError(f'Metric with name "{reserved}" is not allowed: the Estimator reports it.')
-            metrics = dict(sorted({**spec.eval_metric_ops, LOSS_METRIC_KEY: mean(spec.loss)}.items()))
+            with replication.plain_variables():
+                metrics = dict(sorted({**spec.eval_metric_ops, LOSS_METRIC_KEY: mean(spec.loss)}.items()))
             if not checkpoint:
                 self._warm_start()
             found = evaluate_once(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import os
+import time
 from typing import Any, Self
 
 from tfcompat.formats.filesystem import path_text
@@ -79,6 +80,16 @@ class _EvaluateCheckpoints(CheckpointSaverListener):
         if self._timer.last_triggered_step() != global_step_value:
             self._evaluate(global_step_value)
 
+    def follow_checkpoints(self) -> None:
+        """Evaluates what other processes save, until the last step."""
+        time.sleep(self._spec.start_delay_secs)
+        seen = None
+        while not (self._max_steps and self.outcome[0] and self.outcome[0]["global_step"] >= self._max_steps):
+            time.sleep(max(self._spec.throttle_secs, 0.1) if seen else 0.1)
+            if (latest := self._estimator.latest_checkpoint()) != seen:
+                seen = latest
+                self._evaluate(0)
+
     def _evaluate(self, step: int) -> None:
         self._timer.update_last_triggered_step(step)
         estimator, spec, path = self._estimator, self._spec, self._estimator.latest_checkpoint()
@@ -105,7 +116,14 @@ def train_and_evaluate(estimator: Estimator, train_spec: TrainSpec, eval_spec: E
         if not isinstance(value, kind):
             raise TypeError(f"Expected a `tf.estimator.{kind.__name__}`, but got {type(value)}.")
     listener = _EvaluateCheckpoints(estimator, eval_spec, train_spec.max_steps)
-    estimator.train(
-        train_spec.input_fn, train_spec.hooks, max_steps=train_spec.max_steps, saving_listeners=[listener]
-    )
+    if estimator.config.task_type == "evaluator":
+        listener.follow_checkpoints()
+    else:  # In a cluster, evaluating is left to the task "evaluator".
+        is_alone = sum(map(len, estimator.config.cluster_spec.as_dict().values())) <= 1
+        estimator.train(
+            train_spec.input_fn,
+            train_spec.hooks,
+            max_steps=train_spec.max_steps,
+            saving_listeners=[listener] * is_alone,
+        )
     return listener.outcome

@@ -44,11 +44,6 @@ def is_traceback_filtering_enabled() -> bool:
     return False
 
 
-def variable_sync_on_read_context() -> contextlib.AbstractContextManager[None]:
-    """With one replica, a variable's own value is the value over all replicas."""
-    return contextlib.nullcontext()
-
-
 class Trace(contextlib.nullcontext["Trace"]):
     """Marks a span for a running profiler. None can be started, so it marks nothing."""
 

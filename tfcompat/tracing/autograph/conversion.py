@@ -43,6 +43,7 @@ class _Status(threading.local):
 
 
 _status = _Status()
+context.inherited.append(_status)
 
 
 def check_features(features: Any) -> None:

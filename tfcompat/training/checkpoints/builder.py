@@ -38,6 +38,7 @@ class BaseSaverBuilder:
     SaveableObject = saveable_types.SaveableObject
     VariableSaveable = saveable_util.ReferenceVariableSaveable
     ResourceVariableSaveable = saveable_util.ResourceVariableSaveable
+    OpListToDict = staticmethod(saveable_util.op_list_to_dict)
 
     def __init__(self, write_version: int = V2) -> None:
         self._write_version = write_version

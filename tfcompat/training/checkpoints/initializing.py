@@ -25,7 +25,9 @@ def set_initial_value(variable: Any, value: Any) -> None:
     if context.executing_eagerly():
         variable.assign(value)
         return
-    if state.is_resource_variable(variable):
+    if getattr(variable, "_is_distributed", False):
+        variable._initializer_op = variable._assign_everywhere(value)
+    elif state.is_resource_variable(variable):
         variable._initializer_op = raw.AssignVariableOp(variable.handle, value)
     else:
         variable._initializer_op = raw.Assign(

@@ -24,6 +24,10 @@ def set_cpu0(device_string: str) -> str:
     return DeviceSpec.from_string(device_string).replace(device_type="CPU", device_index=0).to_string()
 
 
+def _is_distributed(item: Any) -> bool:
+    return getattr(item, "_is_distributed", False) is True
+
+
 class ReferenceVariableSaveable(SaveableObject):
     def __init__(self, var: Any, slice_spec: str, name: str) -> None:
         super().__init__(var, [SaveSpec(var, slice_spec, name, dtype=var.dtype)], name)
@@ -61,6 +65,8 @@ class ResourceVariableSaveable(SaveableObject):
         value = restored_tensors[0]
         if restored_shapes is not None:
             value = array.reshape(value, restored_shapes[0])
+        if _is_distributed(self.op):
+            return self.op._assign_everywhere(value)
         with scopes.device(self._var_device):
             return shape_safe_assign_variable_handle(self.handle_op, self._var_shape, raw.Identity(value))
 
@@ -100,7 +106,9 @@ def saveable_objects_for_op(op: Any, name: str) -> Iterator[SaveableObject]:
             made = factory(key) if callable(factory) else factory
             yield from saveable_objects_for_op(made, made.name if isinstance(made, SaveableObject) else key)
     elif isinstance(op, state.BaseResourceVariable):
-        yield ResourceVariableSaveable(op._graph_element if op._in_graph_mode else op, "", name)
+        yield ResourceVariableSaveable(
+            op._graph_element if op._in_graph_mode and not _is_distributed(op) else op, "", name
+        )
     elif context.executing_eagerly():
         raise ValueError(
             f"Can only save/restore ResourceVariables when executing eagerly, got type: {type(op)}."
@@ -123,7 +131,7 @@ def variable_name(variable: Any) -> str:
 def _named(item: Any, as_tensor: bool) -> tuple[str, Any]:
     if isinstance(item, SaveableObject) or isinstance(item, state.PartitionedVariable):
         return item.name, item
-    if isinstance(item, state.BaseResourceVariable) and not item._in_graph_mode:
+    if isinstance(item, state.BaseResourceVariable) and (not item._in_graph_mode or _is_distributed(item)):
         return item._shared_name, item
     if context.executing_eagerly():
         raise ValueError(

@@ -58,6 +58,8 @@ def _graph_of(variable: Any) -> Any:
 
 
 def _var_key(var: Any) -> Any:
+    if hasattr(var, "_distributed_container"):  # The copies of a variable share their slots.
+        var = var._distributed_container()
     graph = _graph_of(var)
     return var._unique_id if graph is None else (graph, var.op.name)
 
@@ -196,10 +198,10 @@ class Optimizer(Trackable):
             for grad, var in pairs:
                 with name_scope("update_" + ("" if eager or _graph_of(var) is None else var.op.name)):
                     updates.append(replicas.update(var, self.__update, grad))
-            step = self._finish(updates, scope if global_step is None else "update")
+            step = replicas.finish(self._finish, updates, scope if global_step is None else "update")
             if global_step is not None:
                 with control_dependencies([step]):
-                    step = replicas.update(global_step, _count_step, scope)
+                    step = replicas.update(global_step, _count_step, replicas.node_name(scope))
         if not eager:
             step = step.op if isinstance(step, Tensor) else step
             train_ops = get_collection_ref(GraphKeys.TRAIN_OP)

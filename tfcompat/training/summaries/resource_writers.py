@@ -30,6 +30,7 @@ class _Defaults(threading.local):
 
 
 defaults = _Defaults()
+context.inherited.append(defaults)
 
 
 @contextlib.contextmanager

@@ -21,6 +21,7 @@ class _Open(threading.local):
 
 
 _open = _Open()
+context.inherited.append(_open)
 _optional_arguments: dict[str, tuple[str, ...]] = {}
 
 

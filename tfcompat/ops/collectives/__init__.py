@@ -1,0 +1,1 @@
+"""Sums and transfers between the worker processes of a cluster."""
