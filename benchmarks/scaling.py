@@ -1,4 +1,4 @@
-"""How the cost of a graph grows with its size: `tfcompat run benchmarks/scaling.py`, or on TensorFlow 1.15."""
+"""How cost grows with the size of a graph: `tfcompat run benchmarks/scaling.py`, or on TensorFlow 1.15."""
 
 import time
 

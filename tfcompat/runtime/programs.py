@@ -185,7 +185,9 @@ class CompiledSegment(Segment):
 
     def _note_compiled(self, key: Any) -> None:
         if self.compilations == notices.MANY_COMPILATIONS and policy.compile_mode == "auto":
-            compiled = [known for known, entry in self.cache.items() if isinstance(entry, Executable)]
+            compiled: list[Any] = [
+                known for known, entry in self.cache.items() if isinstance(entry, Executable)
+            ]
             size = len(self._inputs)
             notices.recompiling([tensor for tensor, _ in self._inputs], [x[:size] for x in (*compiled, key)])
 

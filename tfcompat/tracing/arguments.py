@@ -65,7 +65,7 @@ def _without_sizes(part: Any) -> Any:
 
 def pattern(value: Any, tensors: list[Any]) -> Hashable:
     """Appends the tensors and tensor specs in `value` to `tensors`, and describes the rest."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind is EagerTensor or kind is Tensor or isinstance(value, Tensor | TensorSpec):
         tensors.append(value)
         return None

@@ -129,6 +129,7 @@ class ConcreteFunction(Trackable):
         for variable in self.variables if tapes else ():
             for tape in tapes:
                 tape.watch_variable(variable)
+        results: Sequence[Tensor]
         if not context.executing_eagerly():
             inputs = [convert(tensor) for tensor in inputs]
             results = bodies.add_branches("PartitionedCall", inputs, [self.graph.body]).outputs
@@ -154,7 +155,7 @@ class ConcreteFunction(Trackable):
                 raise TypeError(
                     f"{self.name} uses '{next(iter(body.captured)).name}', which is out of scope."
                 )
-            pruned = plan_steps(body, body.results[:count], body.effects, set(body.parameters))
+            pruned = plan_steps(body, list[Any](body.results[:count]), body.effects, set(body.parameters))
             self._programs[count] = Program(pruned.steps, pruned.sources, pruned.results)
         return self._programs[count]
 

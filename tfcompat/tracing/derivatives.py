@@ -100,5 +100,5 @@ class DifferentiableTrace(Trace):
         first, *rest = step.apply(call, [lax.stop_gradient(x) if _is_inexact(x) else x for x in inputs])
         if by_rule and _is_inexact(first):
             first = _deriving_by_rule(op, first.astype(step.dtypes[0]), inputs)
-            rest = step.apply(call, inputs)[1:] if rest else rest
+            rest = list(step.apply(call, inputs)[1:]) if rest else rest
         return [first, *rest]

@@ -80,7 +80,7 @@ def _from_session(fetches: Any, feeds: list[Any], session: Any) -> PureFunction:
     graph, leaves = session.graph, list[Any]()
     rebuild = forms.flatten_fetches(graph, fetches, leaves)
     fed = [forms.feed_tensor(graph, part) for key in nest.flatten(feeds) for part in forms.feed_parts(key)]
-    results, targets = ([x for x in leaves if isinstance(x, kind)] for kind in (Tensor, Operation))
+    results, targets = [x for x in leaves if type(x) is Tensor], [x for x in leaves if type(x) is Operation]
     pruned = plan_steps(graph.body, results, targets, set(fed), keys_flags=False)
     plan = PurePlan(pruned, fed, {}, session._store, {}, DifferentiableTrace)
 
@@ -126,7 +126,7 @@ def _from_function(function: Any, examples: Sequence[Any] | None) -> PureFunctio
         method = getattr(function, "__call__", None)  # noqa: B004 - a loaded object's is its saved function.
         if not hasattr(function, "get_concrete_function"):
             function = method if hasattr(method, "get_concrete_function") else Function(function)
-        traces = getattr(function, "concrete_functions", ())
+        traces = list(getattr(function, "concrete_functions", ()))
         if examples is not None or getattr(function, "input_signature", None) is not None:
             first = function.get_concrete_function(*nest.map_structure(_spec, list(examples or ())))
         elif len(traces) == 1:

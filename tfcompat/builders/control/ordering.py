@@ -98,7 +98,7 @@ def merge(inputs: Sequence[Any], name: str | None = None) -> Any:
     if any(value is None for value in inputs):
         raise ValueError(f"At least one of the merge inputs is None: {inputs}")
     with name_scope(name, "Merge", inputs) as scope:
-        values = [x if isinstance(x, CompositeTensor) else convert(x, as_ref=True) for x in inputs]
+        values: list[Any] = [x if isinstance(x, CompositeTensor) else convert(x, as_ref=True) for x in inputs]
         if not any(isinstance(value, CompositeTensor) for value in values):
             return (raw.RefMerge if all(x.dtype.is_ref for x in values) else raw.Merge)(values, name=scope)
         columns = zip(*[nest.flatten(value, expand_composites=True) for value in values], strict=True)

@@ -18,7 +18,8 @@ from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.tensor import EagerTensor, Tensor, is_tensor
 
 OPERATORS = ("if_stmt", "while_stmt", "for_stmt", "if_exp", "and_", "or_", "not_")
-Getter, Setter = Callable[[], tuple[Any, ...]], Callable[[Sequence[Any]], None]
+Getter = Callable[[], tuple[Any, ...]]
+Setter = Callable[[Sequence[Any]], None]
 _RETURN_FLAG, _RETURN_VALUE = "do_return", "retval_"
 
 
@@ -123,7 +124,7 @@ def _join_branches(predicate: Tensor, built: list[Body], kept: list[tuple[str, l
     sides: list[list[Any]] = [[], []]
     for name, pair in kept:
         try:
-            nest.assert_same_structure(*pair, check_types=False, expand_composites=True)
+            nest.assert_same_structure(pair[0], pair[1], check_types=False, expand_composites=True)
             for side, body in enumerate(built):
                 with body.graph.inside(body):
                     sides[side].append(
@@ -141,8 +142,8 @@ def _join_branches(predicate: Tensor, built: list[Body], kept: list[tuple[str, l
             raise TypeError(
                 f"'{name}' must have the same structure and dtype in both branches: {error}"
             ) from None
-    for body, side in zip(built, sides, strict=True):
-        body.results = [body.adopt(tensor) for tensor in bodies.flatten(side) if tensor is not None]
+    for body, values in zip(built, sides, strict=True):
+        body.results = [body.adopt(tensor) for tensor in bodies.flatten(values) if tensor is not None]
     outputs = iter(bodies.add_branches("If", [predicate], built, "cond").outputs)
     return bodies.pack(
         sides[0], [None if x is None else raw.Identity(next(outputs)) for x in bodies.flatten(sides[0])]
@@ -158,7 +159,7 @@ def _like(value: Any, other: Any) -> Any:
 
 def if_stmt(
     cond: Any,
-    body: Callable[[], None],
+    body: Callable[[], Any],
     orelse: Callable[[], None],
     get_state: Getter,
     set_state: Setter,
@@ -258,13 +259,14 @@ def _check_same_kind(name: str, before: Any, after: Any) -> None:
             and old.dtype.base_dtype is not new.dtype.base_dtype
         ):
             raise TypeError(
-                f"'{name}' has dtype {old.dtype.name} before the loop, but {new.dtype.name} after one iteration"
+                f"'{name}' has dtype {old.dtype.name} before the loop,"
+                f" but {new.dtype.name} after one iteration"
             )
 
 
 def while_stmt(
     test: Callable[[], Any],
-    body: Callable[[], None],
+    body: Callable[[], Any],
     get_state: Getter,
     set_state: Setter,
     names: Sequence[str],
@@ -291,7 +293,7 @@ def _both(first: Any, second: Callable[[], Any] | None) -> Any:
 def for_stmt(
     items: Any,
     extra_test: Callable[[], Any] | None,
-    body: Callable[[Any], None],
+    body: Callable[[Any], Any],
     get_state: Getter,
     set_state: Setter,
     names: Sequence[str],
@@ -326,7 +328,7 @@ def _rows(items: Any) -> tuple[Any, Callable[[Any], Any]]:
     tensor = convert(items)
     if not isinstance(tensor, EagerTensor) and tensor.op.type == "Range" and tensor.dtype is dtypes.int32:
         # Counting needs no tensor of that length, so a changing limit compiles once.
-        start, limit, delta = tensor.op.inputs
+        start, limit, delta = list[Any](tensor.op.inputs)
         known = static_values.evaluate(delta)
         count = limit - start if known is not None and known == 1 else -((start - limit) // delta)
         return count, lambda index: start + index * delta
@@ -335,7 +337,7 @@ def _rows(items: Any) -> tuple[Any, Callable[[Any], Any]]:
 
 
 def _for_each_element(
-    get_next: Callable[[], Any], extra_test: Any, body: Callable[[Any], None], state: Any
+    get_next: Callable[[], Any], extra_test: Any, body: Callable[[Any], Any], state: Any
 ) -> None:
     """`get_next()` gives an optional, which is empty at the end of a dataset."""
     get_state, set_state, names, _ = state
