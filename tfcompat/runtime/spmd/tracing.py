@@ -18,9 +18,9 @@ class MeshTrace(Trace):
     One chain of checks through all the towers would make each wait for the one before it.
     """
 
-    def __init__(self, cells: dict[Hashable, Any]) -> None:
-        super().__init__(cells)
-        self._common: Array | None = None
+    def __init__(self, cells: dict[Hashable, Any], outer_ok: Array | None = None) -> None:
+        super().__init__(cells, outer_ok)
+        self._common = outer_ok
         self._own: dict[Place, Array] = {}  # For devices with checks that the others have not heard of.
         self._after: dict[Any, Place] = {}  # The ops that ran after such checks.
         self._enclosing: Place | None = None
