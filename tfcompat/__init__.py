@@ -14,6 +14,8 @@ from tfcompat.namespaces import modules as _modules
 from tfcompat.namespaces.finder import install as install
 
 _OWN_FUNCTIONS = {
+    "assert_agree": "tfcompat.toolkits.comparing.api",
+    "compare": "tfcompat.toolkits.comparing.api",
     "explain": "tfcompat.runtime.explain",
     "register_op": "tfcompat.builders.custom_ops",
     "to_jax": "tfcompat.tracing.to_jax",

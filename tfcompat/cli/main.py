@@ -11,6 +11,7 @@ from collections.abc import Sequence
 COMMANDS = {
     "run": "run an unedited TensorFlow program",
     "check": "list what a code base needs that tfcompat lacks",
+    "compare": "compare a program's steps on several devices or precisions",
 }
 
 

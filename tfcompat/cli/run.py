@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> NoReturn:
     from tfcompat.cli import cache, guess
 
     parser = _parser()
-    ours, program = _split(arguments)
+    ours, program = split_arguments(arguments, ["--api"])
     options = parser.parse_args(ours)
     if not program or program in (["-m"], ["-c"]):
         parser.error("give a script, -m MODULE or -c CODE")
@@ -37,12 +37,19 @@ def main(arguments: list[str]) -> NoReturn:
         **(TUNING if options.tuning else NO_TUNING),
         **(cache.settings() if options.cache and options.tuning else {}),
         **os.environ,
+        **start_up_variables(api, options.repairs),
+    }
+    _become([sys.executable, *_interpreter_options(), *program], environment)
+
+
+def start_up_variables(api: int, repairs: bool) -> dict[str, str]:
+    """What makes each new process of this Python install tfcompat."""
+    return {
         "PYTHONPATH": os.pathsep.join(filter(None, [STARTUP_FOLDER, os.environ.get("PYTHONPATH")])),
         "TFCOMPAT_RUN_PREFIX": sys.prefix,
         "TFCOMPAT_RUN_API": str(api),
-        "TFCOMPAT_RUN_REPAIRS": str(int(options.repairs)),
+        "TFCOMPAT_RUN_REPAIRS": str(int(repairs)),
     }
-    _become([sys.executable, *_interpreter_options(), *program], environment)
 
 
 def prepare_process() -> None:
@@ -69,11 +76,11 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
+def split_arguments(arguments: list[str], with_values: list[str]) -> tuple[list[str], list[str]]:
     """Separates our options from the program and its own, which may have the same names."""
     for index, argument in enumerate(arguments):
         ours, rest = arguments[:index], arguments[index + 1 :]
-        if ours[-1:] == ["--api"]:
+        if ours and ours[-1] in with_values:
             continue
         if argument[:2] in ("-m", "-c"):
             return ours, [argument[:2], *filter(None, [argument[2:]]), *rest]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes, errors
+from tfcompat.framework import context, dtypes, errors
 from tfcompat.framework.call import TEMPORARY, Array, Handle, Ref, Untraceable, op_error
 from tfcompat.framework.tensor import Tensor
 from tfcompat.ops.backend import jax
@@ -184,7 +184,10 @@ class CompiledSegment(Segment):
             self.cache[key] = entry
 
     def _note_compiled(self, key: Any) -> None:
-        if self.compilations == notices.MANY_COMPILATIONS and policy.compile_mode == "auto":
+        if (
+            self.compilations == notices.MANY_COMPILATIONS
+            and (context.local.compile_mode or policy.compile_mode) == "auto"
+        ):
             compiled: list[Any] = [
                 known for known, entry in self.cache.items() if isinstance(entry, Executable)
             ]
