@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import numbers
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -48,7 +47,7 @@ def compare(
 
 
 def assert_agree(fetches: Any, feed_dict: Any = None, *args: Any, **options: Any) -> Comparison:
-    """Takes the arguments of `compare`, and raises AssertionError with its table unless the tolerance holds."""
+    """As `compare`, but raises AssertionError with the table unless the tolerance holds."""
     __tracebackhide__ = True  # pytest then shows the caller's line.
     comparison = compare(fetches, feed_dict, *args, **options)
     if not comparison.ok:
@@ -95,4 +94,4 @@ def _each_step(feeds: Any, steps: Any) -> Iterator[Any]:
                 f"The list holds the feeds of {len(feeds)} steps, not of {steps or 'one or more'}."
             )
         return iter(feeds)
-    return map(feeds, range(steps or 1)) if callable(feeds) else itertools.repeat(feeds, steps or 1)
+    return (feeds(index) if callable(feeds) else feeds for index in range(steps or 1))

@@ -84,6 +84,10 @@ def _gaps(case: Case, a: Outcome, b: Outcome, tolerance: Tolerance) -> Iterator[
             yield kind, name, measure(x, y, tolerance)
 
 
+def _agree(case: Case, a: Outcome, b: Outcome, tolerance: Tolerance) -> bool:
+    return not (a.error or b.error) and all(gap.ok for _, _, gap in _gaps(case, a, b, tolerance))
+
+
 class Comparer:
     """`limit` is how many runs of each form to compare. With `restart`, targets keep no state."""
 
@@ -174,7 +178,10 @@ class Comparer:
         for side, seconds in zip(sides, watched.report.seconds, strict=True):
             seconds += [] if side.outcome.error else [side.outcome.seconds]
         for pair, side in zip(self.comparison.pairs, sides[1:], strict=True):
-            self._score(pair, step, case, sides[0], side)
+            a, b = sides[0], side
+            if pair.ok and watched.report.compared.bit_count() == 1:  # Its runs 1, 2, 4, 8 and so on.
+                a, b = self._unmasked(step, case, a, b)
+            self._score(pair, step, case, a, b)
         if sides[0].entries and (not self._largest or len(form.ops) >= len(self._largest[1].form.ops)):
             self._largest = step, case, sides
 
@@ -204,9 +211,31 @@ class Comparer:
     def _tolerance(self, a: _Side, b: _Side) -> Tolerance:
         return TOLERANCES[max(a.precision, b.precision, key=PRECISIONS.index)]._replace(**self._given)
 
+    def _unmasked(self, step: int, case: Case, a: _Side, b: _Side) -> tuple[_Side, _Side]:
+        """XLA turns `log(exp(x))` into `x`, which hides an unstable op until a step is not compiled whole.
+
+        Returns the sides as they come out op by op, if only then do two precisions disagree.
+        """
+        tolerance = self._tolerance(a, b)
+        if not a.runner or not b.runner or a.precision == b.precision:
+            return a, b
+        if not _agree(case, a.outcome, b.outcome, tolerance):
+            return a, b
+        for compiles in (False, True):  # NumPy is quick to clear a step; only the device can condemn it.
+            x = probing.as_written(a.runner, case, a.before, compiles)
+            y = probing.as_written(b.runner, case, b.before, compiles)
+            if x is None or y is None or _agree(case, x, y, tolerance):
+                return a, b
+        self.comparison.notes.append(
+            f"In step {step}, {a.name} and {b.name} differ when the ops run as written. Compiled whole they"
+            " agree, because XLA rewrites those ops; an interpreted run, or another compiler, may not."
+        )
+        return dataclasses.replace(a, outcome=x), dataclasses.replace(b, outcome=y)  # type: ignore[arg-type]
+
     def _score(self, pair: reports.Pair, step: int, case: Case, a: _Side, b: _Side) -> None:
         tolerance = self._tolerance(a, b)
-        fetches, variables = [], []
+        fetches: list[Gap] = []
+        variables: list[Gap] = []
         if failed := next((side for side in (a, b) if side.outcome.error), None):
             pair.exception = pair.exception or f"In step {step}, {failed.name} raised {failed.outcome.error}"
             fetches.append(Gap(np.inf, np.inf, np.inf, "an exception"))

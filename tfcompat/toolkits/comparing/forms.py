@@ -37,6 +37,8 @@ def is_outside(op: Operation) -> bool:
         or any(dtype in (dtypes.variant, dtypes.resource) for dtype in (*taken, *made))
         # A summary's bytes differ with the last bit of a number, so the number is compared instead.
         or (dtypes.string in made and any(map(is_inexact, taken)))
+        # A parser's dtype describes the bytes, and cannot follow the target.
+        or (dtypes.string in taken and any(map(is_inexact, made)))
     )
 
 

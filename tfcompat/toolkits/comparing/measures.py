@@ -7,6 +7,7 @@ import numbers
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import ml_dtypes
 import numpy as np
 
 
@@ -70,6 +71,10 @@ def measure(a: Any, b: Any, tolerance: Tolerance) -> Gap:
         x, y = a.ravel().astype(wide), b.ravel().astype(wide)
         is_exact = a.dtype.kind in "iub"
         differs = (a != b).ravel() if is_exact else (x != y) & ~(np.isnan(x) & np.isnan(y))
+        if a.dtype != b.dtype and {a.dtype.kind, b.dtype.kind} <= set("fV"):
+            # An empty maximum or minimum is the end of its type's range.
+            ends = x / float(ml_dtypes.finfo(a.dtype).max), y / float(ml_dtypes.finfo(b.dtype).max)
+            differs &= (ends[0] != ends[1]) | (np.abs(ends[0]) != 1)
         if not differs.any():
             return Gap()
         sizes = np.maximum(np.abs(x), np.abs(y))

@@ -22,7 +22,7 @@ from tfcompat.runtime.store import Run
 from tfcompat.toolkits.comparing.capture import Case, State
 from tfcompat.toolkits.comparing.forms import named_cells
 from tfcompat.toolkits.comparing.measures import Gap, Tolerance, measure, widest
-from tfcompat.toolkits.comparing.replay import Runner
+from tfcompat.toolkits.comparing.replay import Outcome, Runner
 from tfcompat.toolkits.comparing.reports import AMPLIFIES, INHERITS, MAKES, OpReport
 
 MOST_OPS = 200_000  # Counting each pass of a loop.
@@ -54,9 +54,10 @@ def _cells_of(step: Step, inputs: list[Any]) -> list[Any]:
 
 
 class _Probe:
-    def __init__(self, runner: Runner, case: Case) -> None:
+    def __init__(self, runner: Runner, case: Case, compiles: bool = True) -> None:
         self._runner, self._outside = runner, case.form.outside
-        self._count = 0
+        self._compiles = compiles and not runner.target.is_host
+        self.count = 0
 
     def __call__(self, call: HostCall, step: Step, inputs: list[Any]) -> Any:
         op, call.op = step.op, step.op
@@ -64,8 +65,8 @@ class _Probe:
         is_passed_over = step.bodies or step.op_def.shape_only or op.type in _SILENT or not inputs
         if original is None or original in self._outside or is_passed_over or not step.resolve(call, inputs):
             return call.evaluate(step, inputs)
-        self._count += 1
-        if self._count > MOST_OPS:
+        self.count += 1
+        if self.count > MOST_OPS:
             call.fail("the step has too many ops to trace", errors.ResourceExhaustedError)
         cells = [call.run.cell(key) for key in _cells_of(step, inputs)]
         taken = _arrays([*inputs, *[cell.get() for cell in cells]])
@@ -75,7 +76,7 @@ class _Probe:
         return results
 
     def visit(self, call: HostCall, step: Step, inputs: list[Any], entry: Entry) -> None:
-        raise NotImplementedError
+        """Sees each op that has run."""
 
     def run_op(self, call: HostCall, step: Step, inputs: list[Any]) -> tuple[Any, list[np.ndarray | None]]:
         keys = _cells_of(step, inputs)
@@ -85,7 +86,7 @@ class _Probe:
         cells = [call.run.cell(key) for key in keys]
         old, writes = [cell.get() for cell in cells], step.op_def.effect in ("assign", "update")
         if (
-            self._runner.target.is_host
+            not self._compiles
             or step.op_def.on == "host"
             or step.op.type in _MOVING
             or _uses_lists(step)
@@ -117,6 +118,13 @@ class _Probe:
                 if model is op:  # Otherwise the message would name the wrong op.
                     raise
         return [values[tensor] for tensor in model.outputs]
+
+
+def as_written(runner: Runner, case: Case, state: State, compiles: bool) -> Outcome | None:
+    """The step with no op fused or rewritten, or None if it is too long to run that way."""
+    probe = _Probe(runner, case, compiles)
+    outcome = runner.execute(case, state, probe)
+    return None if probe.count > MOST_OPS else outcome
 
 
 class _Leader(_Probe):

@@ -110,8 +110,8 @@ def why_no_op(pair: Pair) -> str:
         return "The recording has no values of single ops for that step, so no op can be named."
     if any(op.verdict for op in pair.ops):
         return (
-            f"No op makes the error in step {pair.traced_step}: it came in with a feed or a constant, or built"
-            f" up in the variables. {_RESTART}"
+            f"No op makes the error in step {pair.traced_step}: it came in with a feed or a constant, or"
+            f" built up in the variables. {_RESTART}"
         )
     if pair.exception:
         return "The ops before it agree."

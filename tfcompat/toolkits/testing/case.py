@@ -271,7 +271,7 @@ def _new_session(graph: Any, config: Any, force_gpu: bool) -> Any:
 
 @contextlib.contextmanager
 def _as_default(session: Any, use_gpu: bool, force_gpu: bool) -> Iterator[Any]:
-    with session.graph.as_default(), session.as_default():
+    with session.graph.as_default(), session.as_default(), hardware.running(use_gpu or force_gpu):
         with (
             hardware.force_gpu()
             if force_gpu

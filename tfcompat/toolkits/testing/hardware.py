@@ -8,7 +8,8 @@ import os
 from typing import Any
 
 from tfcompat.framework import protos, scopes
-from tfcompat.runtime.placement import accelerators, list_devices
+from tfcompat.ops.backend import jax
+from tfcompat.runtime.placement import accelerators, list_devices, running_on
 
 
 def list_local_devices(session_config: Any = None) -> list[Any]:
@@ -68,6 +69,13 @@ def is_built_with_gpu_support() -> bool:
 
 def is_mkl_enabled() -> bool:
     return False
+
+
+def running(use_gpu: bool) -> contextlib.AbstractContextManager[Any]:
+    """Where a test's runs go. On the GPU even small ones are compiled, since NumPy would prove nothing."""
+    if not accelerators():
+        return contextlib.nullcontext()
+    return running_on(accelerators()[0]) if use_gpu else running_on(jax.local_devices(backend="cpu")[0], None)
 
 
 def device(use_gpu: bool) -> contextlib.AbstractContextManager[Any]:
