@@ -108,8 +108,8 @@ def to_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]
         array = np.array(value)
     except ValueError:
         raise ValueError(
-            "Argument must be a dense tensor, but its rows differ in length, which means setting an array"
-            f" element with a sequence: {str(value)[:80]}"
+            "Argument must be a dense tensor, but is a non-rectangular Python sequence, which means setting"
+            f" an array element with a sequence: {str(value)[:80]}"
         ) from None
     kind = array.dtype.kind
     if kind in "OSU":
@@ -117,6 +117,11 @@ def to_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]
             if dtype in (None, dtypes.string):
                 return string_array(value), dtypes.string
         except TypeError:
+            if dtype is None and context.executing_eagerly():
+                raise ValueError(
+                    "Can't convert a value with mixed types or an unsupported type to a Tensor:"
+                    f" {str(value)[:200]}"
+                ) from None
             raise TypeError(
                 f"Failed to convert object of type {type(value)} to Tensor. Contents: {str(value)[:200]}."
             ) from None

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from tfcompat.framework import dtypes
+from tfcompat.framework.errors import InaccessibleTensorError
 from tfcompat.framework.specs import Shape, Spec
 from tfcompat.framework.tensor import EagerTensor, Tensor
 
@@ -133,8 +134,10 @@ class Body:
             raise ValueError(f"{element!r} must be from the same graph as the op that uses it.")
         if self.kind != "branch" or self.owner is None:
             where = {"branch": "an unfinished cond", "loop": "a while loop"}.get(self.kind, "a function")
-            raise ValueError(
-                f"Cannot use '{element.name}' here because it is in {where}. Return it from there."
+            in_function = any(body.kind == "function" for body in self.lineage())
+            raise (InaccessibleTensorError if in_function else ValueError)(
+                f"Cannot use '{element.name}' here because it is in {where}. What is defined in another"
+                " function or code block must be returned from there."
             )
 
     def save(self, tensor: Tensor) -> int:

@@ -60,8 +60,22 @@ def constant(
     return _constant_of(array, dtype, name)
 
 
+def constant_v1(
+    value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const", verify_shape: bool = False
+) -> Tensor:
+    """`constant` as programs call it: eager mode has the stricter rules of TensorFlow 2."""
+    if context.executing_eagerly() and not verify_shape:
+        return constant_v2(value, dtype, shape, name)
+    return constant(value, dtype, shape, name, verify_shape)
+
+
 def constant_v2(value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const") -> Tensor:
     """Unlike `constant`, it fills `shape` only from a single value or from exactly enough of them."""
+    if isinstance(value, TensorLike) and context.executing_eagerly():
+        if not isinstance(value, Tensor):
+            value = np.asarray(convert(value))  # A variable is read as an array would be.
+        elif dtype is not None and (wanted := dtypes.as_dtype(dtype).base_dtype) is not value.dtype:
+            raise TypeError(f"Expected tensor with type {wanted!r} not {value.dtype!r}. Use tf.cast.")
     if shape is not None and first_tensor(value, symbolic=True) is None:
         given, wanted = (
             arrays.to_array(value, dtype and dtypes.as_dtype(dtype).base_dtype)[0],

@@ -69,6 +69,7 @@ def _hash(x: Any) -> int:
 
 def _apply(cls: Any) -> None:
     cls.ref = cls.experimental_ref = lambda self: Reference(self)
+    cls._USE_EQUALITY = _is_enabled
     cls.__eq__ = _comparison("Equal", False) if _is_enabled else object.__eq__
     cls.__ne__ = _comparison("NotEqual", True) if _is_enabled else object.__ne__
     hashed = EagerTensor if cls is Tensor else cls  # Plans are keyed by the tensors of graphs.

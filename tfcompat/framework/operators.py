@@ -85,6 +85,13 @@ _BINARY: dict[str, Binary] = {
 _COMPARISONS = {"lt": "Less", "le": "LessEqual", "gt": "Greater", "ge": "GreaterEqual"}
 
 
+def _as_it_is(value: Any, error: TypeError) -> Tensor:
+    try:
+        return convert(value)
+    except ValueError:
+        raise error from None
+
+
 def _binary_methods(name: str, build: Binary) -> dict[str, Any]:
     def forward(x: Any, y: Any) -> Any:
         if type(x) is EagerTensor and type(y) in (EagerTensor, float) and context.executing_eagerly():
@@ -96,12 +103,14 @@ def _binary_methods(name: str, build: Binary) -> dict[str, Any]:
         with name_scope(name, values=[x, y]) as scope:
             try:
                 y = y if isinstance(y, Tensor) else convert(y, x.dtype, "y")
-            except TypeError:
+            except TypeError as error:
                 if hasattr(type(y), f"__r{name}__") and not isinstance(
                     y, int | float | complex | list | tuple | np.ndarray
                 ):
                     return NotImplemented
-                raise
+                if not context.executing_eagerly() or (context.process.v2_behavior and name != "add"):
+                    raise
+                y = _as_it_is(y, error)  # Here TensorFlow leaves it to the op to refuse the dtype.
             return build(x, y, scope)
 
     def reflected(y: Any, x: Any) -> Any:

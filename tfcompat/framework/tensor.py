@@ -155,14 +155,19 @@ class EagerTensor(Tensor):
     def __bool__(self) -> bool:
         return bool(self.value)
 
+    def _item(self) -> Any:
+        if self.value.size != 1:
+            raise TypeError(f"Only a tensor of one element converts to a Python scalar, not {self.shape}")
+        return self.value.item()
+
     def __int__(self) -> int:
-        return int(self.value.item())
+        return int(self._item())
 
     def __float__(self) -> float:
-        return float(self.value.item())
+        return float(self._item())
 
     def __complex__(self) -> complex:
-        return complex(self.value.item())
+        return complex(self._item())
 
     def __index__(self) -> int:
         return operator.index(self.value)

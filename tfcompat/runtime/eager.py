@@ -62,8 +62,8 @@ class Prepared:
         except AttributeError:
             stray = next(tensor for tensor in inputs if not isinstance(tensor, EagerTensor))
             raise TypeError(
-                f"{op.type} is running eagerly, but was given {stray!r}, which is out of scope:"
-                " it belongs to a graph, such as that of a tf.function."
+                f"An op outside of the function that is being built, {op.type}, runs eagerly but was passed"
+                f" {stray!r}, which is out of scope: it belongs to a graph, such as that of a tf.function."
             ) from None
         if op.op_def.on == "jax" and step.alone is None:
             op.inputs = inputs  # Which inputs are static may depend on them.
@@ -76,7 +76,8 @@ class Prepared:
         if self._after:
             self._after(op.attrs, inputs, outputs)
         elif not self.is_reusable and op.op_def.initial and op.op_def.cell:
-            store.cells.pop(op.op_def.cell(op), None)
+            if not op.attrs.get("shared_name"):  # Later ops find a queue by its name.
+                store.cells.pop(op.op_def.cell(op), None)
         if context.local.tapes:
             recording.record(recording.Recorded(op.op_def, op.attrs, inputs, outputs))
         return outputs

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import nest
+from tfcompat.framework import context, nest
 from tfcompat.framework.composite import CompositeTensor, TypeSpec
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.tensor import EagerTensor, Tensor
@@ -107,7 +107,7 @@ def substitute(value: Any, replace: Callable[[Any, str], Any], name: str) -> Any
 
 
 def conform(values: Any, signature: Any) -> Any:
-    """The arguments as the `input_signature` describes them, or a TypeError that says how they differ."""
+    """The arguments as the `input_signature` describes them, or an error that says how they differ."""
 
     def one(spec: Any, value: Any) -> Any:
         if isinstance(spec, TensorSpec) and not isinstance(value, TypeSpec):
@@ -122,6 +122,6 @@ def conform(values: Any, signature: Any) -> Any:
             signature, [one(*pair) for pair in zip(nest.flatten(signature), flat, strict=True)]
         )
     except (TypeError, ValueError) as error:
-        raise TypeError(
-            f"Binding inputs to tf.function failed: they do not fit its input_signature: {error}"
+        raise (TypeError if context.process.v2_behavior else ValueError)(
+            f"Binding inputs to tf.function failed. Python inputs incompatible with input_signature: {error}"
         ) from None

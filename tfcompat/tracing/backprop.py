@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tfcompat.builders.gradients.sums import total
 from tfcompat.framework import nest
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
@@ -28,7 +29,10 @@ def _positions(f: Function, params: Any, count: int) -> Sequence[int]:
 
 def _returned(f: Function, result: Any) -> Any:
     if result is None:
-        raise ValueError(f"Cannot differentiate {getattr(f, '__name__', f)}, which returns None.")
+        raise ValueError(
+            "Cannot differentiate a function that returns None; did you forget to return a value from"
+            f" {getattr(f, '__name__', f)}?"
+        )
     return result
 
 
@@ -80,6 +84,10 @@ def implicit_val_and_grad(f: Function) -> Function:
 def implicit_grad(f: Function) -> Function:
     both = implicit_val_and_grad(f)
     return lambda *args, **kwds: both(*args, **kwds)[1]
+
+
+def aggregate_indexed_slices_gradients(grads: Sequence[Any]) -> Any:
+    return total([grad for grad in grads if grad is not None])
 
 
 def defun(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tfcompat.builders.control import bodies
 from tfcompat.builders.gradients.sums import dense, is_differentiable, total, zeros_for
 from tfcompat.builders.gradients.walk import backpropagate, takes_wanted
-from tfcompat.framework import context, errors, nest, recording, registry, specs
+from tfcompat.framework import context, errors, nest, recording, registry, scopes, specs
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.indexed_slices import IndexedSlices
@@ -62,6 +62,7 @@ class ConcreteFunction(Trackable):
     def __init__(self, graph: TracedGraph, bind: Callable[..., list[Any]] | None = None) -> None:
         self.graph, self._bind = graph, bind
         self.name = graph.name
+        self.spec_names: list[str | None] = []  # Those of the specs that it was traced for.
         self._programs: dict[int, Program] = {}
         self._backwards: dict[Any, Any] = {}
         weakref.finalize(
@@ -132,7 +133,8 @@ class ConcreteFunction(Trackable):
         results: Sequence[Tensor]
         if not context.executing_eagerly():
             inputs = [convert(tensor) for tensor in inputs]
-            results = bodies.add_branches("PartitionedCall", inputs, [self.graph.body]).outputs
+            with scopes.control_dependencies(self.graph.control_captures):
+                results = bodies.add_branches("PartitionedCall", inputs, [self.graph.body]).outputs
         else:
             results = (
                 self._call_on_tapes(inputs, tapes)

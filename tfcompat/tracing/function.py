@@ -55,8 +55,12 @@ def trace(
     values: dict[str, Any],
     shapes: Sequence[specs.Shape],
     creator: Any,
+    keywords: str | None = None,
 ) -> TracedGraph:
-    """Calls `function(values)` in a new graph, with a parameter of the next of `shapes` for each tensor."""
+    """Calls `function(values)` in a new graph, with a parameter of the next of `shapes` for each tensor.
+
+    `keywords` names the value that holds `**kwargs`, whose tensors are named after their keys.
+    """
     graph, rest = TracedGraph(name), iter(shapes)
 
     def parameter(value: Any, name: str) -> Tensor:
@@ -73,7 +77,16 @@ def trace(
         return tensor
 
     with graph.tracing(), variable_creator_scope(functools.partial(creator, graph)):
-        symbolic = {key: arguments.substitute(value, parameter, key) for key, value in values.items()}
+        symbolic = {
+            key: (
+                {word: arguments.substitute(value[word], parameter, word) for word in sorted(value)}
+                if key == keywords
+                else arguments.substitute(value, parameter, key)
+            )
+            for key, value in values.items()
+        }
+        if keywords:  # The function gets them in the caller's order.
+            symbolic[keywords] = {word: symbolic[keywords][word] for word in values[keywords]}
         graph.structured_inputs = nest.map_structure(lambda x: x, symbolic)  # The function may edit its own.
         graph.structured_input_signature = nest.map_structure(_spec_of, symbolic)
         set_results(graph, function(symbolic))
@@ -120,7 +133,7 @@ class Function(Trackable):
             or not all(isinstance(spec, TypeSpec) for spec in nest.flatten(input_signature))
         ):
             raise TypeError(
-                f"input_signature must be a list or tuple of TensorSpecs, got {input_signature!r}"
+                f"Invalid input_signature, not a list or tuple of TensorSpecs: {input_signature!r}"
             )
         functools.update_wrapper(self, python_function, updated=())
         self._python_function, self._autograph, self._relaxes = python_function, autograph, reduce_retracing
@@ -153,6 +166,8 @@ class Function(Trackable):
         if self.input_signature is not None:
             self.get_concrete_function()
         return self.concrete_functions
+
+    _list_all_concrete_functions_for_serialization = _list_all_concrete_functions
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         """Each object has traces and variables of its own, which do not keep it alive."""
@@ -209,14 +224,16 @@ class Function(Trackable):
         concrete = None if exact else self._served.get((pattern, kinds))
         if concrete is None or (concrete.graph.body.captured and not _is_in_scope(concrete)):
             with self._lock:
-                concrete = self._choose(values, pattern, kinds, exact and self.input_signature is None)
+                concrete = self._choose(
+                    values, pattern, kinds, exact and self.input_signature is None, tensors
+                )
             if len(self._served) > 1024:
                 self._served.clear()
             self._served[pattern, kinds] = concrete
         return concrete, tensors
 
     def _choose(
-        self, values: dict[str, Any], pattern: Hashable, kinds: Kinds, exact: bool
+        self, values: dict[str, Any], pattern: Hashable, kinds: Kinds, exact: bool, tensors: list[Any]
     ) -> ConcreteFunction:
         traces = self._traces.setdefault(pattern, {})
         usable = [
@@ -224,7 +241,8 @@ class Function(Trackable):
             for known in traces
             if (known == kinds if exact else _covers(known, kinds)) and _is_in_scope(traces[known])
         ]
-        if usable:
+        names = [x.name if isinstance(x, TensorSpec) else None for x in tensors]
+        if usable and not (exact and traces[kinds].spec_names != names):
             return traces[next((a for a in usable if all(_covers(b, a) for b in usable)), usable[0])]
         if self.input_signature is not None:
             bound = inspect.BoundArguments(self._signature, values)  # type: ignore[arg-type]
@@ -241,6 +259,7 @@ class Function(Trackable):
                 if [name for name, _ in known] == [name for name, _ in kinds]:
                     kinds = tuple((a[0], specs.common(a[1], b[1])) for a, b in zip(known, kinds, strict=True))
         concrete = traces[kinds] = self._trace(values, pattern, [shape for _, shape in kinds])
+        concrete.spec_names = names
         self._served.clear()  # The new trace may suit earlier calls better.
         return concrete
 
@@ -266,12 +285,14 @@ class Function(Trackable):
             self._created.append(variable := lifted_variable(graph, create, **kwargs))
             return variable
 
-        graph = trace(self._name, body, values, shapes, creator)
+        keywords = next((p.name for p in signature.parameters.values() if p.kind is p.VAR_KEYWORD), None)
+        keywords = keywords if keywords in values else None
+        graph = trace(self._name, body, values, shapes, creator, keywords)
         self._trace_count += 1
         if may_create and self._created and not self._always_creates:
             may_create = False
             try:
-                graph = trace(self._name, body, values, shapes, creator)
+                graph = trace(self._name, body, values, shapes, creator, keywords)
             except ValueError:
                 self._trace_count = 0
                 raise

@@ -36,6 +36,7 @@ class TracedGraph(FuncGraph):
         self.python_signature: Any = None
         self.structured_outputs: Any = None
         self.argument_values: dict[Tensor, Any] = {}  # Set while tracing for a call, for initial values.
+        self.control_captures: list[Operation] = []  # Ops of outer graphs, which each call waits for.
         self._held: dict[int, Tensor] = {}
         self._variables: dict[int, weakref.ref[Any]] = {}
 
@@ -46,6 +47,12 @@ class TracedGraph(FuncGraph):
         if id(tensor) not in self._held:
             self._held[id(tensor)] = self.add_external(tensor, tensor)
         return self._held[id(tensor)]
+
+    def _control_op(self, item: Any) -> Operation:
+        op = super()._control_op(item)
+        if op.graph is not self and op not in self.control_captures:
+            self.control_captures.append(op)
+        return op
 
     def add_external(self, source: Any, like: Tensor) -> Tensor:
         self.external.append(source)

@@ -107,14 +107,15 @@ class GradientTape:
             self._variables.setdefault(id(source), variable)
 
     def watched_variables(self) -> tuple[Any, ...]:
-        return tuple(self._variables.values())
+        return tuple(sorted(self._variables.values(), key=lambda x: getattr(x, "_creation_order", 0)))
 
     # Gradients
 
     def _take_nodes(self) -> list[Any]:
         if self._nodes is None:
             raise RuntimeError(
-                "A non-persistent GradientTape can only be used to compute one set of gradients."
+                "A non-persistent GradientTape can only be used to compute one set of gradients:"
+                " GradientTape.gradient can only be called once."
             )
         if not self.persistent:
             self.__exit__()
@@ -192,6 +193,12 @@ class GradientTape:
         rest = iter(stacked)
         return [next(rest) if is_found else None for is_found in found]
 
+    def _check_looping(self, use_pfor: bool) -> None:
+        if not (use_pfor or self.persistent) and context.executing_eagerly():
+            raise RuntimeError(
+                "An eager jacobian without pfor needs a tape that is made with persistent=True."
+            )
+
     def jacobian(
         self,
         target: Any,
@@ -200,7 +207,8 @@ class GradientTape:
         parallel_iterations: int | None = None,
         experimental_use_pfor: bool = True,
     ) -> Any:
-        """Rows are computed in a loop, so the two arguments that choose how change nothing."""
+        """Rows are computed in a loop, so the two arguments that choose how change no result."""
+        self._check_looping(experimental_use_pfor)
         wants_zeros, y, xs = (
             _wants_zeros(unconnected_gradients),
             convert(target),
@@ -226,6 +234,7 @@ class GradientTape:
         parallel_iterations: int | None = None,
         experimental_use_pfor: bool = True,
     ) -> Any:
+        self._check_looping(experimental_use_pfor)
         y, x = convert(target), _source(source)
         batches = [value.shape.with_rank_at_least(2)[:1] for value in (y, source)]
         if not batches[0].is_compatible_with(batches[1]):

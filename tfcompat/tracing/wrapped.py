@@ -121,6 +121,8 @@ class WrappedFunction(ConcreteFunction):
         fed = bodies.flatten(nest.map_structure(element, feeds))
         if not all(isinstance(x, Tensor) for x in fed):
             raise ValueError(f"Feeds must be tensors, got {feeds!r}")
+        held = [inner for _, inner in source.captures]
+        fed = [x for x in fed if x not in held]  # So that `inputs`, which lists them, can be the feeds.
         fetches = nest.map_structure(element, fetches)
         owners = {id(variable.handle): variable for variable in source.variables}
         given = {inner.name: owners.get(id(outer), outer) for outer, inner in source.captures}
@@ -161,3 +163,9 @@ def wrap_function(fn: Callable[..., Any], signature: Any, name: str | None = Non
         graph.structured_inputs, graph.structured_input_signature = (symbolic, {}), (tuple(signature), {})
         set_results(graph, fn(*symbolic))
     return WrappedFunction(graph)
+
+
+def function_from_graph_def(graph_def: Any, inputs: Any, outputs: Any) -> WrappedFunction:
+    """`inputs` and `outputs` are structures of the names of tensors."""
+    whole = wrap_function(lambda: import_graph_def(graph_def, name=""), [])
+    return whole.prune(inputs, outputs)

@@ -61,9 +61,10 @@ def _concat(values: list[Any], axis: int) -> Any:
     return make(indexing.take(joined, order).values, partitions.splits_from_lengths(totals), uniform)
 
 
-def concat(values: Any, axis: Any) -> Any:
-    values = _alike(values, 0)
-    return _concat(values, positive_axis(axis, values[0].shape.ndims))
+def concat(values: Any, axis: Any, name: str | None = None) -> Any:
+    with name_scope(name, "RaggedConcat"):
+        values = _alike(values, 0)
+        return _concat(values, positive_axis(axis, values[0].shape.ndims))
 
 
 def _new_ragged_axis(x: Any, axis: int) -> Any:

@@ -19,7 +19,7 @@ from tfcompat.framework.shapes import TensorShape, as_shape
 from tfcompat.framework.specs import Spec
 from tfcompat.runtime import eager
 
-_serial_numbers = itertools.count()
+_serial_numbers, _creations = itertools.count(), itertools.count()
 
 
 def variable_accessed(variable: Any) -> None:
@@ -99,6 +99,7 @@ class BaseResourceVariable(VariableV1):
         self._set_options(trainable, synchronization, aggregation, constraint, name)
         self._in_graph_mode = not scopes.executing_eagerly_outside_functions()
         self._handle, self._handle_name, self._unique_id = handle, f"{handle_name or 'Variable'}:0", unique_id
+        self._creation_order = next(_creations)
         self._shape, self._dtype = as_shape(shape), dtypes.as_dtype(dtype).base_dtype
         self._graph_element, self._cached_value = graph_element, cached_value
         self._initial_value, self._initializer_op = initial_value, initializer_op

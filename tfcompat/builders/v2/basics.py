@@ -8,7 +8,7 @@ from typing import Any
 from tfcompat.builders import array, checks, control, gradients, math, ragged, shape_checks, sparse
 from tfcompat.builders import random as draws
 from tfcompat.builders.v2.signatures import REQUIRED, resigned
-from tfcompat.framework import arrays, conversion, dtypes, nest, scopes
+from tfcompat.framework import conversion, dtypes, nest, scopes
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.tensor import EagerTensor, Tensor
@@ -30,6 +30,7 @@ graph_gradients = resigned(
     gradients.gradients,
     "ys xs grad_ys name gate_gradients aggregation_method stop_gradients unconnected_gradients",
 )
+constant = conversion.constant_v2
 hessians = resigned(gradients.hessians, "ys xs gate_gradients aggregation_method name")
 ones_like = resigned(array.ones_like, "input:tensor dtype name layout:", layout=None)
 pad = resigned(array.pad, "tensor paddings mode constant_values name")
@@ -65,17 +66,6 @@ assert_rank = resigned(shape_checks.assert_rank, "x rank message name")
 assert_rank_at_least = resigned(shape_checks.assert_rank_at_least, "x rank message name")
 assert_rank_in = resigned(shape_checks.assert_rank_in, "x ranks message name")
 assert_scalar = resigned(shape_checks.assert_scalar, "tensor message name")
-
-
-def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Any:
-    """Unlike TensorFlow 1's, it does not repeat a last value to fill the shape."""
-    if shape is None:
-        return conversion.constant(value, dtype, None, name)
-    flat = arrays.to_array(value, None if dtype is None else dtypes.as_dtype(dtype))[0]
-    result = conversion.constant(value, dtype, shape, name) if flat.size else None
-    if result is None or flat.size in (1, result.shape.num_elements()):
-        return conversion.constant(value, dtype, shape, name) if result is None else result
-    raise TypeError(f"tf.constant was given {flat.size} values for the shape {list(shape)}.")
 
 
 def shape(input: Any, out_type: Any = None, name: str | None = None) -> Any:

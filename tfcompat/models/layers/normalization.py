@@ -50,6 +50,9 @@ def _move_toward(variable: Any, value: Any, momentum: Any, training: Any) -> Any
 
 
 class BatchNormalization(Layer):
+    # Programs turn it off so that the fused form keeps the same moving variance as the other.
+    _bessels_correction_test_only = True
+
     _settings = (
         *("axis", "momentum", "epsilon", "center", "scale"),
         *("moving_mean_initializer", "moving_variance_initializer", *option_names("beta", "gamma")),
@@ -207,6 +210,9 @@ class BatchNormalization(Layer):
         momentum = convert_to_tensor(self.momentum)
         if utils.constant_value(training) is not False:
             # Unlike the unfused form, this one averages the variance with Bessel's correction.
+            if not self._bessels_correction_test_only:
+                count = math.cast(array.size(inputs) / array.size(variance), variance.dtype)
+                variance *= (count - 1) / count
             self._add_moving_updates(mean, variance, momentum, training)
         return outputs
 

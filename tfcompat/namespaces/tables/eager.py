@@ -3,13 +3,20 @@
 from tfcompat.namespaces.table import alias, export
 
 export("tracing.wrapped", "wrap_function", to="tf", api=1)
-export("tracing.wrapped", "wrap_function WrappedFunction", to="python.eager.wrap_function")
+export(
+    "tracing.wrapped",
+    "wrap_function WrappedFunction function_from_graph_def",
+    to="python.eager.wrap_function",
+)
 export("tracing.backprop", "defun", to="python.eager.function")
 export(
     "tracing.backprop",
-    "gradients_function val_and_grad_function implicit_grad implicit_val_and_grad make_vjp",
+    """gradients_function val_and_grad_function implicit_grad implicit_val_and_grad make_vjp
+    aggregate_indexed_slices_gradients""",
     to="python.eager.backprop",
 )
+export("toolkits.contrib.eager.basics", "num_gpus", to="python.eager.context")
+export("framework.graph", "FuncGraph", to="python.framework.func_graph")
 
 for _module, _names in {
     "tracing.backprop": """defun gradients_function value_and_gradients_function=val_and_grad_function

@@ -53,8 +53,8 @@ export(
     to="python.eager.context",
 )
 
-export("framework.conversion", "constant", to="tf", api=1)
-export("framework.conversion", "constant=constant_v2 constant_v1=constant", to="python.framework.constant_op")
+export("framework.conversion", "constant=constant_v1", to="tf", api=1)
+export("framework.conversion", "constant=constant_v2 constant_v1", to="python.framework.constant_op")
 export("framework.conversion", "register_tensor_conversion_function", to=f"tf {OPS}")
 export(
     "framework.conversion",

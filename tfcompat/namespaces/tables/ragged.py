@@ -17,4 +17,11 @@ for _names, _module in {
 export(_RAGGED, "constant_value placeholder", to=f"ragged {_HOME}.ragged_factory_ops", api=1)
 export(_RAGGED, "RaggedTensorValue", to=f"ragged {_HOME}.ragged_tensor_value", api=1)
 export(_RAGGED, "RaggedTensorStructure=ragged_tensor_structure", to="data.experimental", api=1)
+export("builders.ragged.joining", "concat", to=f"{_HOME}.ragged_concat_ops")
+export(
+    _RAGGED,
+    """from_tensor=RaggedTensor.from_tensor to_tensor=RaggedTensor.to_tensor
+    from_sparse=RaggedTensor.from_sparse to_sparse=RaggedTensor.to_sparse""",
+    to=f"{_HOME}.ragged_conversion_ops",
+)
 export(_RAGGED, "ngrams", to=f"strings {_HOME}.ragged_string_ops")

@@ -30,7 +30,8 @@ def _check_needs_no_state(variant: Tensor) -> None:
         is_fed = op.type in ("Placeholder", "PlaceholderV2")
         if is_fed or _keeps_state(op):
             raise ValueError(
-                "Failed to create a one-shot iterator for a dataset. Cannot capture a"
+                "Failed to create a one-shot iterator for a dataset: `Dataset.make_one_shot_iterator()` does"
+                " not support datasets that capture stateful objects. Cannot capture a"
                 f" {'placeholder' if is_fed else 'stateful node'} (name:{op.name}, type:{op.type}) by value."
                 " Use `Dataset.make_initializable_iterator()` for a"
                 " dataset that uses placeholders, variables or lookup tables."

@@ -27,8 +27,8 @@ def _component(value: Any, spec: TensorSpec) -> np.ndarray:
         array = string_array(value) if spec.dtype is dtypes.string else np.array(value, spec.dtype.numpy)
     except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(
-            f"`generator` yielded an element that could not be converted to the expected type"
-            f" {spec.dtype.name}: {value!r:.200} ({error})"
+            f"`generator` yielded an element that could not be converted: {value!r:.200} ({error})."
+            f" The expected type was {spec.dtype.name}."
         ) from None
     if not specs.compatible(spec.shape.sizes, array.shape):
         raise ValueError(
@@ -42,7 +42,9 @@ def to_element(element_spec: Any, value: Any) -> tuple[np.ndarray, ...]:
     try:
         parts = nest.flatten_up_to(element_spec, value)
     except (TypeError, ValueError) as error:
+        types = nest.map_structure(lambda spec: spec.dtype, element_spec)
         raise TypeError(
-            f"`generator` yielded an element that did not match the expected structure. {error}"
+            "`generator` yielded an element that did not match the expected structure."
+            f" The expected structure was {types}. {error}"
         ) from None
     return tuple(map(_component, parts, nest.flatten(element_spec)))

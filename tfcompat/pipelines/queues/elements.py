@@ -46,7 +46,11 @@ class Elements:
         if rank is None:
             raise ValueError("`keep_input` dimensions must be known at graph construction.")
         if rank > many:
-            raise ValueError("`keep_input` must be a scalar, or a vector when `enqueue_many=True`.")
+            raise ValueError(
+                "`keep_input` must be 0 or 1 dimensions."
+                if rank > 1
+                else "`keep_input` cannot be a vector when `enqueue_many=False`."
+            )
         self._always = rank == 0 and bool(constant_value(self._keep))
         self._sparse = {i: x for i, x in enumerate(given[0]) if isinstance(x, SparseTensor)}
         self._maps: dict[int, str] = {}

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from absl.testing import absltest
 
-from tfcompat.framework import dtypes
+from tfcompat.framework import dtypes, nest
+from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.tensor import EagerTensor, Tensor, is_tensor
 
 _SHOWN = 10
@@ -23,6 +24,10 @@ def _listing(wrong: np.ndarray, *arrays: np.ndarray) -> str:
     places = [tuple(index) for index in np.argwhere(wrong)[:_SHOWN].tolist()]
     lines = [f"  {list(at)}: " + " against ".join(str(array[at]) for array in arrays) for at in places]
     return "\n".join([f"Mismatched elements: {np.count_nonzero(wrong)} / {wrong.size}", *lines])
+
+
+def _is_ragged(value: Any) -> bool:
+    return hasattr(value, "row_splits")
 
 
 def _has_parts(value: Any) -> bool:
@@ -43,6 +48,8 @@ class ArrayAssertions(absltest.TestCase):
     def _GetNdArray(self, a: Any) -> np.ndarray:
         if is_tensor(a):
             a = a.numpy() if isinstance(a, EagerTensor) else self.evaluate(a)
+        if isinstance(a, TensorShape):
+            a = None if a.ndims is None else a.as_list()
         try:
             return np.asarray(a)
         except ValueError:  # Rows of different lengths, which NumPy used to keep as objects.
@@ -59,10 +66,36 @@ class ArrayAssertions(absltest.TestCase):
 
     def assertAllEqual(self, a: Any, b: Any, msg: Any = None) -> None:
         """NaNs in the same places count as equal."""
+        if _is_ragged(a) or _is_ragged(b):
+            self._assert_ragged(a, b, lambda x, y: self.assertAllEqual(x, y, msg), msg)
+            return
         a, b = self._same_shaped(a, b, msg)
         same = (a == b) | ((a != a) & (b != b))
         if not np.all(same):
             self._fail_with(f"Arrays are not equal\n{_listing(~np.asarray(same), a, b)}", msg)
+
+    def _assert_ragged(self, a: Any, b: Any, compare: Callable[[Any, Any], None], msg: Any) -> None:
+        """The rows must have the same lengths, and `compare` gets the values as flat lists."""
+        rows = [self._nested_lists(each) for each in (a, b)]
+        layouts = [nest.map_structure(lambda _: 0, each) for each in rows]
+        if layouts[0] != layouts[1]:
+            self._fail_with(f"The rows differ in length: {rows[0]} against {rows[1]}", msg)
+        compare(*map(nest.flatten, rows))
+        if _is_ragged(a) and _is_ragged(b):
+            self.assertEqual(a.ragged_rank, b.ragged_rank, msg)
+
+    def _nested_lists(self, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [self._nested_lists(item) for item in value]
+        if not _is_ragged(value):
+            return self._GetNdArray(value).tolist()
+        is_symbolic = is_tensor(value.row_splits) and not hasattr(value.row_splits, "numpy")
+        return (self.evaluate(value) if is_symbolic else value).to_list()
+
+    def assertAlmostEqual(self, first: Any, second: Any, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
+        """NumPy 2 would round a Python float to the other number's float32 before it subtracts."""
+        first, second = (float(x) if isinstance(x, np.floating) else x for x in (first, second))
+        super().assertAlmostEqual(first, second, *args, **kwargs)
 
     def assertNotAllEqual(self, a: Any, b: Any, msg: Any = None) -> None:
         try:
@@ -76,6 +109,9 @@ class ArrayAssertions(absltest.TestCase):
         self._assert_close(a, b, rtol, atol, "", msg)
 
     def _assert_close(self, a: Any, b: Any, rtol: Any, atol: Any, path: str, msg: Any) -> None:
+        if _is_ragged(a) or _is_ragged(b):
+            self._assert_ragged(a, b, lambda x, y: self._assert_close(x, y, rtol, atol, path, msg), msg)
+            return
         if not (_has_parts(a) or _has_parts(b)):
             where = f"Mismatched value: a{path} is different from b{path}. {msg or ''}"
             self._assertArrayLikeAllClose(a, b, rtol, atol, where)

@@ -14,6 +14,7 @@ from typing import IO, Any
 import numpy as np
 from google.protobuf import text_format
 
+from tfcompat.builders.ragged import RaggedTensor, RaggedTensorValue
 from tfcompat.builders.random.seeds import set_random_seed
 from tfcompat.framework import context, devices, errors, nest, protos
 from tfcompat.framework.graph import reset_default_graph
@@ -139,6 +140,8 @@ class TestCase(ArrayAssertions):
             return SparseTensorValue(*self._eval_helper([tensor.indices, tensor.values, tensor.dense_shape]))
         if isinstance(tensor, IndexedSlices):
             return IndexedSlicesValue(*self._eval_helper([tensor.values, tensor.indices, tensor.dense_shape]))
+        if isinstance(tensor, RaggedTensor):
+            return RaggedTensorValue(self._eval_tensor(tensor.values), tensor.row_splits.numpy())
         if callable(tensor):
             return self._eval_helper(tensor())
         if not hasattr(tensor, "numpy"):

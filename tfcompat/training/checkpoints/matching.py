@@ -84,6 +84,8 @@ class ObjectMatching:
         self.reader, self.proto, self._add_ops = reader, proto, add_ops
         self.restore_uid = next(restore_uids)
         self.objects: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        # By id, the objects whose place in the checkpoint another object had taken.
+        self.passed_over: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self.restore_ops: list[Any] = []
         self.on_new_op: Callable[[Any], Any] | None = None
         self.unused = {
@@ -134,6 +136,7 @@ class ObjectMatching:
             at, trackable = pending.popleft()
             if at in self.objects:
                 if self.objects[at] is not trackable:
+                    self.passed_over[id(trackable)] = trackable
                     _log.warning(
                         "Two objects match one in %s; %r is not restored.", self.reader.path, trackable
                     )

@@ -161,7 +161,7 @@ def new_variable(name: str, shape: Any, dtype: Any, initializer: Any = None, tra
     if not callable(initializer):
         if shape is not None:
             raise ValueError("If initializer is a constant, do not specify shape.")
-        return state.ResourceVariable(initializer, trainable, name=name)
+        return state.ResourceVariable(initializer, trainable, name=name, dtype=dtype)
     make = initializer() if isinstance(initializer, type) else initializer
     return state.ResourceVariable(
         lambda: make(TensorShape(shape).as_list(), dtype=dtype), trainable, name=name, dtype=dtype

@@ -77,7 +77,10 @@ class CheckpointLoadStatus:
 
     def assert_existing_objects_matched(self) -> Self:
         if left := [
-            node.path for node in self._unmatched() if node.trackable._gather_saveables_for_checkpoint()
+            node.path
+            for node in self._unmatched()
+            if node.trackable._gather_saveables_for_checkpoint()
+            or id(node.trackable) in self._matching.passed_over
         ]:
             raise AssertionError(
                 f"Some Python objects were not bound to checkpointed values in {self._matching.reader.path}:"
