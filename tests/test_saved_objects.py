@@ -10,7 +10,8 @@ import pytest
 
 import tfcompat as tf1
 from tfcompat.framework import context, protos
-from tfcompat.training.saved_model.objects import staging, structures
+from tfcompat.pipelines import structured_values as structures
+from tfcompat.training.saved_model.objects import staging
 
 tf = tf1.compat.v2
 Point = collections.namedtuple("Point", "x y")

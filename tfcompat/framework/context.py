@@ -20,6 +20,10 @@ class Process:
     graph: Any = None
     # Makes, from an op's definition and attrs, what runs it at once on eager tensors; the runtime sets it.
     prepare: Callable[..., Any]
+    # Takes the type and the outputs of each op, and gives what to use in their place.
+    check_outputs: Callable[[str, Any], Any] | None = None
+    # The concrete functions called since `tf.summary.trace_on`, by id.
+    called_functions: dict[int, Any] | None = None
     # Makes, from a store, what runs the functions of one dataset iterator; the runtime sets it.
     functions: Callable[[Any], Any]
 

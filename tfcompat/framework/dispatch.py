@@ -15,6 +15,7 @@ from tfcompat.framework import nest
 Function = Callable[..., Any]
 _GLOBAL: list[Any] = []
 _BY_FUNCTION: dict[Function, list[Any]] = {}
+filters_tracebacks = False  # Whether an error from a public function leaves out the frames below it.
 
 
 class OpDispatcher:
@@ -65,11 +66,14 @@ def dispatching(function: Function) -> Function:
     def public(*args: Any, **kwargs: Any) -> Any:
         try:
             return function(*args, **kwargs)
-        except (TypeError, ValueError):
-            result = dispatch(public, args, kwargs)
-            if result is OpDispatcher.NOT_SUPPORTED:
-                raise
-            return result
+        except Exception as error:
+            if isinstance(error, TypeError | ValueError):
+                result = dispatch(public, args, kwargs)
+                if result is not OpDispatcher.NOT_SUPPORTED:
+                    return result
+            if filters_tracebacks:
+                error.__traceback__ = None
+            raise
 
     public.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]  # Keras does not unwrap.
     return add_dispatch_list(public)

@@ -172,6 +172,8 @@ def emit(op_type: str, /, *inputs: Any, name: str | None = None, **keywords: Any
             _complete(op_def, attrs)
             op = get_default_graph().add_op(op_type, flat, attrs, scope[:-1])
         outputs = op.outputs
+        if context.process.check_outputs:
+            outputs = context.process.check_outputs(op_type, outputs)
     if op_def.has_one_output:
         return outputs[0]
     if not op_def.outputs or (not outputs and op_def.is_stateful):

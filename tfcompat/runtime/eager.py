@@ -78,6 +78,8 @@ class Prepared:
         elif not self.is_reusable and op.op_def.initial and op.op_def.cell:
             if not op.attrs.get("shared_name"):  # Later ops find a queue by its name.
                 store.cells.pop(op.op_def.cell(op), None)
+        if context.process.check_outputs:
+            context.process.check_outputs(op.type, outputs)
         if context.local.tapes:
             recording.record(recording.Recorded(op.op_def, op.attrs, inputs, outputs))
         return outputs

@@ -136,6 +136,8 @@ class ConcreteFunction(Trackable):
             with scopes.control_dependencies(self.graph.control_captures):
                 results = bodies.add_branches("PartitionedCall", inputs, [self.graph.body]).outputs
         else:
+            if context.process.called_functions is not None:
+                context.process.called_functions[id(self)] = self
             results = (
                 self._call_on_tapes(inputs, tapes)
                 if tapes

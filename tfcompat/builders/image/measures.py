@@ -84,8 +84,10 @@ def _blurred(images: Any, size: int, sigma: float) -> Any:
     return images
 
 
-def _similarity(x: Any, y: Any, peak: Any, size: int, sigma: float, k1: float, k2: float) -> tuple[Any, Any]:
-    """For each channel, the SSIM and its factor for contrast and structure (Wang et al., 2004)."""
+def _similarity_maps(
+    x: Any, y: Any, peak: Any, size: int, sigma: float, k1: float, k2: float
+) -> tuple[Any, Any]:
+    """For each window and channel, the SSIM and its factor for contrast and structure (Wang et al., 2004)."""
     fits = math.reduce_all(array.shape(x)[-3:-1] >= size)
     x = control.with_dependencies([checks.Assert(fits, [f"An image is smaller than filter_size {size}."])], x)
     mean_x, mean_y, product, squares = (
@@ -94,9 +96,13 @@ def _similarity(x: Any, y: Any, peak: Any, size: int, sigma: float, k1: float, k
     c1, c2 = math.square(k1 * peak), math.square(k2 * peak)
     cross, power = 2 * mean_x * mean_y, mean_x * mean_x + mean_y * mean_y
     structure = (2 * product - cross + c2) / (squares - power + c2)
-    return math.reduce_mean((cross + c1) / (power + c1) * structure, [-3, -2]), math.reduce_mean(
-        structure, [-3, -2]
-    )
+    return (cross + c1) / (power + c1) * structure, structure
+
+
+def _similarity(*arguments: Any) -> tuple[Any, Any]:
+    """The same, averaged over the windows."""
+    whole, structure = _similarity_maps(*arguments)
+    return math.reduce_mean(whole, [-3, -2]), math.reduce_mean(structure, [-3, -2])
 
 
 def ssim(
@@ -107,9 +113,12 @@ def ssim(
     filter_sigma: float = 1.5,
     k1: float = 0.01,
     k2: float = 0.03,
+    return_index_map: bool = False,
 ) -> Any:
-    x, y, peak = _comparable(img1, img2, max_val)
-    return math.reduce_mean(_similarity(x, y, peak, filter_size, filter_sigma, k1, k2)[0], -1)
+    compare: Any = _similarity_maps if return_index_map else _similarity
+    return math.reduce_mean(
+        compare(*_comparable(img1, img2, max_val), filter_size, filter_sigma, k1, k2)[0], -1
+    )
 
 
 def _halved(images: Any) -> Any:

@@ -54,6 +54,11 @@ class LookupInterface(Trackable):
     def lookup(self, keys: Any, name: str | None = None) -> Any:
         raise NotImplementedError
 
+    def __getitem__(self, keys: Any) -> Any:
+        return self.lookup(keys)
+
+    __iter__ = None  # Python would otherwise iterate by looking up 0, 1, 2 and so on.
+
     def _open(self, op_type: str, *inputs: Any, shared_name: str | None = None, **attrs: Any) -> None:
         eager = context.executing_eagerly()
         if eager:  # There is no node whose name would tell two tables apart.

@@ -7,6 +7,8 @@ from typing import Any
 
 from tfcompat.builders import array, checks, control, gradients, math, ragged, shape_checks, sparse
 from tfcompat.builders import random as draws
+from tfcompat.builders.v2.arrays import tensor_scatter_nd_max as tensor_scatter_max
+from tfcompat.builders.v2.arrays import tensor_scatter_nd_min as tensor_scatter_min
 from tfcompat.builders.v2.signatures import REQUIRED, resigned
 from tfcompat.framework import conversion, dtypes, nest, scopes
 from tfcompat.framework.conversion import convert
@@ -33,6 +35,11 @@ graph_gradients = resigned(
 constant = conversion.constant_v2
 hessians = resigned(gradients.hessians, "ys xs gate_gradients aggregation_method name")
 ones_like = resigned(array.ones_like, "input:tensor dtype name layout:", layout=None)
+fill = resigned(array.fill, "dims value name layout:", layout=None)
+ones, zeros = (resigned(f, "shape dtype name layout:", layout=None) for f in (array.ones, array.zeros))
+scatter_nd = resigned(
+    array.scatter_nd, "indices updates shape bad_indices_policy: name", bad_indices_policy=""
+)
 pad = resigned(array.pad, "tensor paddings mode constant_values name")
 poisson = resigned(draws.random_poisson, "shape lam dtype seed name")
 transpose = resigned(array.transpose, "a perm conjugate name")
@@ -49,6 +56,15 @@ sparse_concat = resigned(
     sparse.sparse_concat, "axis sp_inputs expand_nonconcat_dims name", expand_nonconcat_dims=False
 )
 sparse_split = resigned(sparse.sparse_split, "sp_input num_split axis name")
+tensor_scatter_nd_add, tensor_scatter_nd_sub, tensor_scatter_nd_max, tensor_scatter_nd_min = (
+    resigned(function, "tensor indices updates bad_indices_policy: name", bad_indices_policy="")
+    for function in (
+        array.tensor_scatter_add,
+        array.tensor_scatter_sub,
+        tensor_scatter_max,
+        tensor_scatter_min,
+    )
+)
 
 _COMPARED = "x y message summarize name"
 assert_equal, assert_greater, assert_greater_equal, assert_less, assert_less_equal = (

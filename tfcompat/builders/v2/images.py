@@ -10,6 +10,7 @@ from tfcompat.builders.image.shapes import checked, is_batch, require
 from tfcompat.builders.v2.random import stateless_uniform
 from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import convert
+from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import control_dependencies, name_scope
 
 
@@ -72,3 +73,27 @@ def stateless_random_crop(value: Any, size: Any, seed: Any, name: str | None = N
             choices = whole - size + 1
         draws = stateless_uniform(array.shape(whole), seed, 0, dtypes.int32.max, dtypes.int32)
         return array.slice(value, draws % choices, size)
+
+
+def stateless_sample_distorted_bounding_box(
+    image_size: Any,
+    bounding_boxes: Any,
+    seed: Any,
+    min_object_covered: Any = 0.1,
+    aspect_ratio_range: Any = None,
+    area_range: Any = None,
+    max_attempts: int | None = None,
+    use_image_if_no_bounding_boxes: bool | None = None,
+    name: str | None = None,
+) -> Any:
+    return raw.StatelessSampleDistortedBoundingBox(
+        image_size,
+        bounding_boxes,
+        min_object_covered,
+        seed,
+        aspect_ratio_range=aspect_ratio_range,
+        area_range=area_range,
+        max_attempts=max_attempts,
+        use_image_if_no_bounding_boxes=use_image_if_no_bounding_boxes,
+        name=name,
+    )

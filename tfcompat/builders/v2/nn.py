@@ -7,6 +7,7 @@ from typing import Any
 
 from tfcompat.builders import array, math, nn
 from tfcompat.builders.v2.signatures import REQUIRED, resigned
+from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import convert_to_tensor
 from tfcompat.framework.scopes import name_scope
 
@@ -76,7 +77,7 @@ weighted_cross_entropy_with_logits = resigned(
 
 
 def top_k(
-    input: Any, k: Any = 1, sorted: bool = True, index_type: Any = "int32", name: str | None = None
+    input: Any, k: Any = 1, sorted: bool = True, index_type: Any = dtypes.int32, name: str | None = None
 ) -> Any:
     result = nn.top_k(input, k, sorted, name)
     return result._replace(indices=math.cast(result.indices, index_type))

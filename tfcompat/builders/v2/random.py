@@ -194,6 +194,14 @@ class Generator(AutoTrackable):
             "StatelessRandomUniformV2", shape, low, high - low, dtype, name or "stateful_uniform"
         )
 
+    def binomial(
+        self, shape: Any, counts: Any, probs: Any, dtype: Any = dtypes.int32, name: str | None = None
+    ) -> Any:
+        counts, probs = convert_to_tensor(counts), convert_to_tensor(probs)
+        return raw.StatefulRandomBinomial(
+            self.state.handle, self.algorithm, _shape_tensor(shape), counts, probs, dtype=dtype, name=name
+        )
+
     def uniform_full_int(self, shape: Any, dtype: Any = dtypes.uint64, name: str | None = None) -> Any:
         return self._draw("StatelessRandomUniformFullIntV2", shape, dtype=dtype, name=name)
 

@@ -1,4 +1,4 @@
-"""GIF and BMP."""
+"""GIF, WebP and BMP."""
 
 from __future__ import annotations
 
@@ -20,6 +20,19 @@ def decode_gif(data: bytes, channels: int = 0) -> np.ndarray:
             image.seek(number)
             check_size(count, image.height, image.width, 3)
             frames.append(np.asarray(image.convert("RGBA"))[..., :3])
+        return np.stack(frames)
+
+
+def decode_webp(data: bytes, channels: int = 0) -> np.ndarray:
+    """All the frames. Those of an animation have four channels."""
+    check_channels("WebP", channels, (0, 3, 4))
+    with opened(data, "WebP") as image:
+        count, frames = image.n_frames, []
+        depth = channels or (4 if count > 1 else len(image.mode))
+        check_size(count, image.height, image.width, 4)
+        for number in range(count):
+            image.seek(number)
+            frames.append(np.asarray(image.convert("RGBA"))[..., :depth])
         return np.stack(frames)
 
 

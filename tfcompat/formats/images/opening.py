@@ -20,6 +20,8 @@ class ImageError(Exception):
 
 
 def kind_of(data: bytes) -> str:
+    if data[:4] + data[8:12] == b"RIFFWEBP":
+        return "WebP"
     return next((kind for magic, kind in _MAGIC.items() if data.startswith(magic)), "")
 
 
@@ -38,10 +40,11 @@ def opened(data: bytes, kind: str) -> Iterator[Any]:
     """Reads the header only. Naming the plugin keeps Pillow from trying other formats."""
     from PIL import Image
 
-    plugin = importlib.import_module(f"PIL.{kind.title()}ImagePlugin")
+    name = kind.title() if kind.isupper() else kind
+    plugin = importlib.import_module(f"PIL.{name}ImagePlugin")
     faults = OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error, zlib.error
     try:
-        with getattr(plugin, f"{kind.title()}ImageFile")(io.BytesIO(data)) as image:
+        with getattr(plugin, f"{name}ImageFile")(io.BytesIO(data)) as image:
             yield image
     except (*faults, Image.DecompressionBombError) as error:
         raise ImageError(f"Invalid {kind} data, size {len(data)}: {error}") from None

@@ -119,6 +119,11 @@ OPTIONAL_OPS = """
     Ndtri RngReadAndSkip StatelessRandomGammaV2 StatelessRandomGetKeyCounter StatelessRandomNormalV2
     StatelessRandomUniformFullIntV2 StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessShuffle
     StatelessTruncatedNormalV2 TensorScatterMax TensorScatterMin
+    BesselI0 BesselI1 BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Dawsn Eig
+    Expint FresnelCos FresnelSin IsotonicRegression SobolSample Spence StatelessRandomBinomial
+    StatelessRandomPoisson
+    AssertCardinalityDataset DecodeWebP ExtractGlimpseV2 GetElementAtIndex RebatchDatasetV2 SparseCrossV2
+    StatelessSampleDistortedBoundingBox
 """.split()
 
 # Attrs that 1.15 lacks are left out at their defaults. Any other value is written:
@@ -133,6 +138,9 @@ OUR_ATTRS: dict[str, dict[str, str | Expansion]] = {
     "AutoShardDataset": {"auto_shard_policy": AS_IT_IS},
     "CacheDataset": {"across_iterators": PRIVATELY},
     "ShuffleDataset": {"across_iterators": PRIVATELY},
+    "DirectedInterleaveDataset": {"stop_on_empty_dataset": AS_IT_IS},
+    "RandomDataset": {"rerandomize": PRIVATELY},
+    "IgnoreErrorsDataset": {"log_warning": AS_IT_IS},
     "PyFunc": {"function": NEVER},
     "PyFuncStateless": {"function": NEVER},
     "TensorListScatterIntoExistingList": {GROWS: PRIVATELY},

@@ -54,7 +54,7 @@ _internal(
 )
 _internal("training.saved_model.loader", "parse_saved_model", "saved_model")
 _internal("training.saved_model.objects.loading", "load_partial", "saved_model")
-_internal("training.saved_model.objects.structures", "decode_proto", "saved_model")
+_internal("pipelines.structured_values", "decode_proto", "saved_model")
 
 export("framework.operator_dispatch", "add eq getitem ne", to="__operators__", api=2)
 export("framework.dispatch", "dispatch_for_types", to="python.util.dispatch")
@@ -64,7 +64,6 @@ export("framework.tensor_spec", "NoneTensorSpec", to="python.data.util.structure
 export("namespaces.symbols", "get_canonical_name_for_symbol get_symbol_from_name", to="python.util.tf_export")
 export(_ENVIRONMENT, "async_wait context=get_context get_config get_device_name", to="python.eager.context")
 export(_ENVIRONMENT, "get_enclosing_xla_context", to="python.ops.control_flow_ops")
-export(_ENVIRONMENT, "is_traceback_filtering_enabled", to="debugging")
 export(_ENVIRONMENT, "Trace", to="profiler.experimental", api=2)
 export(_REGISTRIES, "KerasModeKeys", to="python.saved_model.model_utils.mode_keys")
 export(

@@ -12,7 +12,7 @@ export(f"{_OBJECTS}.options", "SaveOptions", to="saved_model python.saved_model.
 export(f"{_OBJECTS}.options", "LoadOptions", to="python.saved_model.load_options")
 export(f"{_OBJECTS}.options", "LoadOptions", to="saved_model", api=2)
 export(
-    f"{_OBJECTS}.structures",
+    "pipelines.structured_values",
     "NotEncodableError StructureCoder can_encode decode_proto encode_structure",
     to="python.saved_model.nested_structure_coder",
 )

@@ -15,6 +15,7 @@ import numpy as np
 from tfcompat.framework import context, errors, specs
 from tfcompat.framework.call import Call, Handle, Ref
 from tfcompat.framework.registry import no_gradient, op
+from tfcompat.ops.datasets import resuming
 from tfcompat.ops.datasets.base import (
     STRUCTURE,
     Cursor,
@@ -38,6 +39,7 @@ class IteratorResource:
         self.functions = context.process.functions(k.run.store)
         self.dataset: Dataset | None = None
         self.cursor: Cursor | None = None
+        self.given, self.randomness = 0, list[list[int]]()  # What a checkpoint holds.
         self.busy = threading.RLock()
         if k.run.session is not None:  # The threads keep the store alive, but not a session that was dropped.
             weakref.finalize(k.run.session, _close_if_alive, weakref.ref(self))
@@ -54,6 +56,7 @@ class IteratorResource:
     def restart(self, dataset: Dataset) -> None:
         self.close()
         self.functions.restart()
+        self.given, self.randomness = 0, resuming.randomness(dataset)
         self.dataset, self.cursor = dataset, dataset.open(Place({}))
 
     def next(self, k: Call) -> Element | None:
@@ -65,6 +68,7 @@ class IteratorResource:
                     errors.FailedPreconditionError,
                 )
             try:
+                self.given += 1
                 return cursor.next(run)
             finally:
                 if self.cursor is not cursor:  # It was closed meanwhile, and may have started threads since.

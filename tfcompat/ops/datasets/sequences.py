@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -218,7 +219,7 @@ class Zip(Cursor):
         return joined if self._inputs else None
 
 
-@dataset_op("IgnoreErrorsDataset", "input_dataset: variant")
+@dataset_op("IgnoreErrorsDataset", "input_dataset: variant", "log_warning: bool = False")
 class IgnoreErrors(Cursor):
     def start(self, source: Dataset) -> None:
         self.place = self.place._replace(ignores_errors=True)
@@ -231,6 +232,8 @@ class IgnoreErrors(Cursor):
             except errors.OpError as error:
                 if isinstance(error, errors.DeadlineExceededError):
                     raise
+                if self.op.attrs["log_warning"]:
+                    logging.getLogger("tensorflow").warning("Skipped a dataset's element: %s", error.message)
                 run.check_alive()
 
 
@@ -250,7 +253,9 @@ class Unique(Cursor):
 
 
 @dataset_op(
-    "DirectedInterleaveDataset", "selector_input_dataset: variant, data_input_datasets: N*variant", "N: int"
+    "DirectedInterleaveDataset",
+    "selector_input_dataset: variant, data_input_datasets: N*variant",
+    "N: int; stop_on_empty_dataset: bool = False",
 )
 class Directed(Cursor):
     def start(self, selector: Dataset, sources: Sequence[Dataset]) -> None:
@@ -266,5 +271,7 @@ class Directed(Cursor):
                 if (element := self._inputs[index].next(run)) is not None:
                     return element
                 self.drop(self._inputs.pop(index))
+                if self.op.attrs["stop_on_empty_dataset"]:
+                    self._inputs = {}
             run.check_alive()
         return None

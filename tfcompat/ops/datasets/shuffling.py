@@ -46,6 +46,14 @@ def _words(seeds: Seeds) -> Iterator[int]:
     return itertools.chain.from_iterable(chunks())
 
 
+def _seeds_of_next_pass(seeds: Seeds, epochs: list[int]) -> Seeds:
+    """The op's seeds give a stream, of which each pass takes two words as its own seeds."""
+    block, second = divmod(epochs[0], 2)
+    words = Stream(np, *map(np.uint64, (*seeds, block))).words(4).tolist()
+    epochs[0] += 1
+    return words[2 * second], words[2 * second + 1]
+
+
 def repeated_cardinality(source: Dataset, count: int) -> int:
     size = source.cardinality()
     if not count or not size:
@@ -101,12 +109,9 @@ class Shuffle(Cursor):
     def start(
         self, source: Dataset, size: int, seeds: Seeds, count: int, reshuffles: bool, epochs: list[int] | None
     ) -> None:
-        if reshuffles:  # The op's seeds give a stream, of which each pass takes two words as its own seeds.
+        if reshuffles:
             epochs = epochs or self.place.kept.setdefault(("epochs", self.place.path), [0])
-            block, second = divmod(epochs[0], 2)
-            words = Stream(np, *map(np.uint64, (*seeds, block))).words(4).tolist()
-            seeds = words[2 * second], words[2 * second + 1]
-            epochs[0] += 1
+            seeds = _seeds_of_next_pass(seeds, epochs)
         self._source, self._size, self._left, self._words = source, size, count, _words(seeds)
         self._input: Cursor | None = self.child(source)
         self._ring: dict[int, Element] = {}  # By the count of elements read before.
@@ -149,14 +154,19 @@ class Shuffle(Cursor):
         return element
 
 
-@dataset_op("RandomDataset", "seed: int64, seed2: int64", settle=lambda k, *seeds: (_seeds(k, *seeds),))
+@dataset_op(
+    "RandomDataset",
+    "seed: int64, seed2: int64",
+    "rerandomize: bool = False",
+    settle=lambda k, *seeds: (_seeds(k, *seeds), [0] if k.op.attrs["rerandomize"] else None),
+)
 class RandomNumbers(Cursor):
     @staticmethod
-    def cardinality(seeds: Seeds) -> int:
+    def cardinality(*_: Any) -> int:
         return INFINITE
 
-    def start(self, seeds: Seeds) -> None:
-        self._words = _words(seeds)
+    def start(self, seeds: Seeds, epochs: list[int] | None) -> None:
+        self._words = _words(_seeds_of_next_pass(seeds, epochs) if epochs else seeds)
 
     def next(self, run: Run) -> Element | None:
         return (np.array(next(self._words), np.int64),)

@@ -55,7 +55,7 @@ def _decoded(k: Call, contents: Array, kind: str) -> Array:
         options = {name: attrs[name] for name in ("ratio", "fancy_upscaling", "dct_method") if name in attrs}
         pixels = _attempt(k, jpeg.decode, data, channels, **options)
     else:
-        pixels = _attempt(k, images.decode_gif if kind == "GIF" else images.decode_bmp, data, channels)
+        pixels = _attempt(k, getattr(images, f"decode_{kind.lower()}"), data, channels)
     return pixels * np.uint16(257) if wide else pixels
 
 
@@ -107,6 +107,16 @@ def _decode_gif(k: Call, contents: Array) -> Array:
     return _decoded(k, contents, _kind(k, contents, "GIF"))
 
 
+@host_op(
+    "DecodeWebP",
+    "contents: string -> image: dtype",
+    f"{_CHANNELS}; dtype: uint8 = uint8",
+    lambda contents, *, channels: specs.concatenate(scalars(contents), (None, None, None, channels or None)),
+)
+def _decode_webp(k: Call, contents: Array) -> Array:
+    return _decoded(k, contents, _kind(k, contents, "WebP"))
+
+
 def _any_shape(contents: Spec, *, expand_animations: bool) -> Shape:
     scalars(contents)
     return None if expand_animations else (None, None, None)
@@ -119,9 +129,9 @@ def _any_shape(contents: Spec, *, expand_animations: bool) -> Shape:
     _any_shape,
 )
 def _decode_any(k: Call, contents: Array, *, expand_animations: bool) -> Array:
-    kind = _kind(k, contents, "JPEG", "PNG", "GIF", "BMP")
+    kind = _kind(k, contents, "JPEG", "PNG", "GIF", "BMP", "WebP")
     pixels = _decoded(k, contents, kind)
-    pixels = pixels[0] if kind == "GIF" and not expand_animations else pixels
+    pixels = pixels[0] if kind in ("GIF", "WebP") and not expand_animations else pixels
     if k.dtype() == np.uint16 and kind != "PNG":
         return pixels & 0xFF00  # As `convert_image_dtype` widens eight bits.
     return pixels * np.float32(1 / 65535) if k.dtype() == np.float32 else pixels

@@ -96,12 +96,15 @@ def _glimpse_shape(input: Spec, size: Spec, offsets: Spec) -> Shape:
     return (specs.with_rank(specs.merge(offsets.shape, (batch, 2)), 2)[0], *_window_size(size), depth)
 
 
-@host_op(
-    "ExtractGlimpse",
+_GLIMPSE = (
     "input: float32, size: int32, offsets: float32 -> glimpse: float32",
     "centered: bool = True; normalized: bool = True; uniform_noise: bool = True; noise: string = 'uniform'",
     _glimpse_shape,
 )
+
+
+@host_op("ExtractGlimpse", *_GLIMPSE)
+@host_op("ExtractGlimpseV2", *_GLIMPSE)
 def _glimpse(
     k: Call,
     input: Array,
@@ -117,9 +120,12 @@ def _glimpse(
     extent, generator = np.array(input.shape[1:3], np.float32), np.random.default_rng()
     centers = offsets * extent if normalized else offsets
     centers = centers / 2 + extent / 2 if centered else centers
+    corners = centers - size / 2
+    if k.op.type == "ExtractGlimpseV2" and not (normalized and centered):
+        corners = offsets + extent / 2 if centered else centers
     glimpses = np.zeros((len(input), *size, input.shape[3]), np.float32)
-    for image, glimpse, corner in zip(input, glimpses, (centers - size / 2).astype(np.int64), strict=True):
-        if uniform_noise:
+    for image, glimpse, corner in zip(input, glimpses, corners.astype(np.int64), strict=True):
+        if uniform_noise or (noise == "uniform" and k.op.type == "ExtractGlimpseV2"):
             glimpse[:] = generator.uniform(image.min(), image.max(), glimpse.shape)
         elif noise != "zero":
             drawn = generator.normal(image.mean((0, 1)), image.std((0, 1)), glimpse.shape)
@@ -186,7 +192,7 @@ def _distorted_box(k: Call, image_size: Array, boxes: Array, *covered: Array) ->
         )
     whole, scale = [0, 0, height, width], np.array([height, width] * 2, np.float32)
     objects = (boxes.reshape(-1, 4) * scale).astype(np.int64) if boxes.size else np.array([whole])
-    reader = WordReader(philox.reserve(k, attempts))
+    reader = WordReader(philox.seeded(k, covered[1]) if len(covered) > 1 else philox.reserve(k, attempts))
     windows = (_random_window(reader, height, width, areas, aspects) for _ in range(attempts))
     window = next((each for each in windows if each and _covers(each, objects, share)), whole)
     top, left, bottom, right = window
@@ -197,16 +203,18 @@ def _distorted_box(k: Call, image_size: Array, boxes: Array, *covered: Array) ->
     ]
 
 
-for _name, _input, _attr in (
-    ("SampleDistortedBoundingBox", "", "min_object_covered: float = 0.1"),
-    ("SampleDistortedBoundingBoxV2", ", min_object_covered: float32", ""),
+_COVERED = ", min_object_covered: float32"
+for _name, _input, _attrs, _options in (
+    ("SampleDistortedBoundingBox", "", f"{philox.SEEDS}; min_object_covered: float = 0.1", philox.STATEFUL),
+    ("SampleDistortedBoundingBoxV2", _COVERED, philox.SEEDS, philox.STATEFUL),
+    ("StatelessSampleDistortedBoundingBox", f"{_COVERED}, seed: Tseed", "Tseed: index", {}),
 ):
     host_op(
         _name,
         f"image_size: T, bounding_boxes: float32{_input} -> begin: T, size: T, bboxes: float32",
-        f"T: signed|uint8; {philox.SEEDS}; {_attr}; aspect_ratio_range: list(float) = [0.75, 1.33];"
+        f"T: signed|uint8; {_attrs}; aspect_ratio_range: list(float) = [0.75, 1.33];"
         " area_range: list(float) = [0.05, 1.0]; max_attempts: int = 100;"
         " use_image_if_no_bounding_boxes: bool = False",
         _distorted_shape,
-        **philox.STATEFUL,
+        **_options,
     )(_distorted_box)

@@ -75,7 +75,7 @@ def _key_and_counter(k: Call, seed: Array) -> list[Array]:
     static=["alg"],
     effect="update",
 )
-def _read_and_skip(k: Call, handle: Handle, alg: np.ndarray, delta: Array) -> Array:
+def read_and_skip(k: Call, handle: Handle, alg: np.ndarray, delta: Array) -> Array:
     """The state is the counter's low and high halves, then the key."""
     _require_philox(k, alg)
     state = k.read(handle)

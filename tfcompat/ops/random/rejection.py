@@ -19,15 +19,15 @@ from tfcompat.ops.random import philox, samplers
 from tfcompat.ops.random.philox import BLOCKS_PER_VALUE, SEEDS, STATEFUL, Stream
 
 
-class _Lanes:
+class Lanes:
     """A reader for each output value, each at its own place in the stream.
 
     A block gives two doubles of one kind. The second is handed out first and the first is kept for later.
     """
 
-    def __init__(self, stream: Stream, count: int) -> None:
+    def __init__(self, stream: Stream, count: int, spacing: int = BLOCKS_PER_VALUE) -> None:
         self._stream = stream
-        self._offsets = np.arange(count, dtype=np.uint64) * np.uint64(BLOCKS_PER_VALUE)
+        self._offsets = np.arange(count, dtype=np.uint64) * np.uint64(spacing)
         self._spare_uniforms, self._spare_normals = np.full((2, count), np.nan)
 
     def _take(self, lanes: np.ndarray, spares: np.ndarray, convert: Callable[[Any], list[Array]]) -> Array:
@@ -52,13 +52,13 @@ def _per_parameter(
     k: Call,
     shape: np.ndarray,
     parameters: np.ndarray,
-    sample: Callable[[_Lanes, np.ndarray], np.ndarray],
+    sample: Callable[[Lanes, np.ndarray], np.ndarray],
     stream: Stream | None = None,
 ) -> Array:
     """The stream is laid out parameter by parameter, and the result sample by sample."""
     sizes = shape.ravel().tolist()
     flat = np.repeat(parameters.astype(np.float64).ravel(), math.prod(sizes))
-    values = sample(_Lanes(stream or philox.reserve(k, flat.size * BLOCKS_PER_VALUE), flat.size), flat)
+    values = sample(Lanes(stream or philox.reserve(k, flat.size * BLOCKS_PER_VALUE), flat.size), flat)
     return values.reshape(parameters.size, math.prod(sizes)).T.reshape(*sizes, *parameters.shape, 1)[..., 0]
 
 
@@ -66,7 +66,17 @@ def _samples_shape(shape: Spec, parameters: Spec) -> Shape:
     return specs.concatenate(shape.as_shape(), parameters.shape)
 
 
-def _marsaglia_tsang(source: _Lanes, alpha: np.ndarray) -> np.ndarray:
+def _leading(k: Call, shape: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+    """The shape of a stateless op includes that of its parameters."""
+    leading = max(len(shape) - parameters.ndim, 0)
+    if tuple(shape[leading:]) != parameters.shape:
+        k.fail(
+            f"Shape passed in must end with broadcasted shape {list(parameters.shape)}, got {shape.tolist()}"
+        )
+    return shape[:leading]
+
+
+def _marsaglia_tsang(source: Lanes, alpha: np.ndarray) -> np.ndarray:
     values = np.full(alpha.shape, np.nan)
     exponential = abs(alpha - 1) < np.finfo(np.float64).eps
     values[exponential] = -np.log(1 - source.uniform(np.flatnonzero(exponential)))
@@ -104,10 +114,7 @@ def _gamma(k: Call, shape: np.ndarray, alpha: np.ndarray) -> Array:
     on="host",
 )
 def _stateless_gamma(k: Call, shape: np.ndarray, seed: np.ndarray, alpha: np.ndarray) -> Array:
-    leading = max(len(shape) - alpha.ndim, 0)
-    if tuple(shape[leading:]) != alpha.shape:
-        k.fail(f"Shape passed in must end with broadcasted shape {list(alpha.shape)}, got {shape.tolist()}")
-    return _per_parameter(k, shape[:leading], alpha, _marsaglia_tsang, philox.seeded(k, seed))
+    return _per_parameter(k, _leading(k, shape, alpha), alpha, _marsaglia_tsang, philox.seeded(k, seed))
 
 
 @op(
@@ -127,7 +134,7 @@ def _gamma_gradient(node: Any, grad: Any) -> list[Any]:
     return [*[None] * len(others), unbroadcast(grad * raw.RandomGammaGrad(alpha, sample), alpha, sample)]
 
 
-def _knuth(source: _Lanes, lanes: np.ndarray, rates: np.ndarray, counts: np.ndarray) -> None:
+def _knuth(source: Lanes, lanes: np.ndarray, rates: np.ndarray, counts: np.ndarray) -> None:
     """Counts the uniforms whose product stays above exp(-rate)."""
     product = np.ones(len(lanes))
     while len(lanes):
@@ -137,7 +144,7 @@ def _knuth(source: _Lanes, lanes: np.ndarray, rates: np.ndarray, counts: np.ndar
         counts[lanes] += 1
 
 
-def _hormann(k: Call, source: _Lanes, lanes: np.ndarray, rates: np.ndarray, counts: np.ndarray) -> None:
+def _hormann(k: Call, source: Lanes, lanes: np.ndarray, rates: np.ndarray, counts: np.ndarray) -> None:
     """Transformed rejection with squeeze (Hörmann, 1993)."""
     while len(lanes):
         rate = rates[lanes]
@@ -153,16 +160,16 @@ def _hormann(k: Call, source: _Lanes, lanes: np.ndarray, rates: np.ndarray, coun
         lanes = lanes[~(squeezed | (under & ~hopeless))]
 
 
-def _poisson(k: Call, shape: np.ndarray, rate: np.ndarray) -> Array:
+def _poisson(k: Call, shape: np.ndarray, rate: np.ndarray, stream: Stream | None = None) -> Array:
     k.check(np.isfinite(rate).all(), "every rate must be finite")
 
-    def sample(source: _Lanes, rates: np.ndarray) -> np.ndarray:
+    def sample(source: Lanes, rates: np.ndarray) -> np.ndarray:
         counts = np.zeros(rates.shape)
         _knuth(source, np.flatnonzero(rates < 10), rates, counts)
         _hormann(k, source, np.flatnonzero(rates >= 10), rates, counts)
         return counts
 
-    return _per_parameter(k, shape, rate, sample)
+    return _per_parameter(k, shape, rate, sample, stream)
 
 
 _FLOATS = "float16|float32|float64"
@@ -182,6 +189,17 @@ op(
     on="host",
     **STATEFUL,
 )(_poisson)
+
+
+@op(
+    "StatelessRandomPoisson",
+    "shape: T, seed: Tseed, lam: Rtype -> output: dtype",
+    f"Rtype: index|{_FLOATS}; dtype: index|{_FLOATS}; T: index; Tseed: index = int64",
+    shape=lambda shape, *_: shape.as_shape(),
+    on="host",
+)
+def _stateless_poisson(k: Call, shape: np.ndarray, seed: np.ndarray, rate: np.ndarray) -> Array:
+    return _poisson(k, _leading(k, shape, rate), rate, philox.seeded(k, seed))
 
 
 def _parameterized_shape(shape: Spec, *parameters: Spec) -> Shape:
@@ -214,4 +232,4 @@ def _parameterized_truncated_normal(k: Call, shape: np.ndarray, *parameters: np.
     return truncnorm.ppf(units, (low - mean) / stddev, (high - mean) / stddev, mean, stddev).reshape(sizes)
 
 
-no_gradient("RandomPoisson", "RandomPoissonV2", "ParameterizedTruncatedNormal")
+no_gradient("RandomPoisson", "RandomPoissonV2", "StatelessRandomPoisson", "ParameterizedTruncatedNormal")

@@ -54,6 +54,7 @@ def _cross(
     values: list[Array],
     shapes: list[Array],
     dense: list[Array],
+    separator: bytes = b"_X_",
     *,
     hashed_output: bool,
     num_buckets: int,
@@ -69,7 +70,7 @@ def _cross(
     def hashed(features: tuple[int, ...]) -> int:
         return functools.reduce(fingerprint_cat64, features, hash_key % 2**64) % (num_buckets or 2**63 - 1)
 
-    convert, combine = (_as_number, hashed) if hashed_output else (_as_text, b"_X_".join)
+    convert, combine = (_as_number, hashed) if hashed_output else (_as_text, separator.join)
     places, crossed = [], []
     for row, features in enumerate(zip(*columns, strict=True)):
         for i, choice in enumerate(itertools.product(*[map(convert, options) for options in features])):
@@ -80,4 +81,19 @@ def _cross(
     return [result, np.array(crossed, k.dtype(1)), np.array(shape)]
 
 
-no_gradient("SparseCross")
+@op(
+    "SparseCrossV2",
+    "indices: N*int64, values: sparse_types, shapes: N*int64, dense_inputs: dense_types, sep: string"
+    " -> output_indices: int64, output_values: string, output_shape: int64",
+    "N: int; sparse_types: list(type); dense_types: list(type)",
+    shape=_shapes,
+    on="host",
+)
+def _cross_v2(k: Call, *inputs: Any) -> list[Array]:
+    indices, values, shapes, dense, separator = inputs
+    return _cross(
+        k, indices, values, shapes, dense, separator.item(), hashed_output=False, num_buckets=0, hash_key=0
+    )
+
+
+no_gradient("SparseCross", "SparseCrossV2")

@@ -22,7 +22,7 @@ from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.ops.datasets.base import AUTOTUNE
 from tfcompat.pipelines.datasets import arguments, generators, nest, structure
 from tfcompat.pipelines.datasets.arguments import int64
-from tfcompat.pipelines.datasets.functions import Function, stateful_function
+from tfcompat.pipelines.datasets.functions import Function, element_function, stateful_function
 from tfcompat.pipelines.datasets.iterators import IteratorV2
 from tfcompat.pipelines.datasets.methods_v2 import NewerMethods, with_hints
 from tfcompat.pipelines.datasets.options import Options
@@ -111,7 +111,7 @@ class DatasetV2(NewerMethods, CompositeTensor):
         return self._make(op_type, self._variant_tensor, *inputs, spec=spec, sources=[self], **attrs)
 
     def _function(self, func: Callable[..., Any], caller: str) -> Function:
-        return Function(func, self.element_spec, caller)
+        return element_function(func, self.element_spec, caller)
 
     def _predicate(self, func: Callable[..., Any], caller: str) -> Function:
         function = self._function(func, caller)
@@ -343,7 +343,10 @@ class DatasetV2(NewerMethods, CompositeTensor):
         num_parallel_calls: Any = None,
     ) -> Any:
         function, keywords = self._expanding(map_func, "Dataset.interleave")
-        lengths = int64(cycle_length, "cycle_length"), int64(block_length, "block_length")
+        lengths = (
+            arguments.optional_param_to_tensor("cycle_length", cycle_length, AUTOTUNE),
+            arguments.optional_param_to_tensor("block_length", block_length, 1),
+        )
         if num_parallel_calls is None:
             return self._then("InterleaveDataset", function, *lengths, **keywords)
         calls = int64(num_parallel_calls, "num_parallel_calls")
@@ -366,11 +369,15 @@ class DatasetV2(NewerMethods, CompositeTensor):
         return structure.from_compatible_tensor_list(spec, results)
 
 
-for (
-    _name
-) in """batch cache concatenate enumerate filter flat_map interleave map padded_batch prefetch reduce repeat
-shard shuffle skip take unbatch window with_options""".split():
-    setattr(DatasetV2, _name, with_hints(vars(DatasetV2)[_name]))
+for _names, _hints in {
+    """cache concatenate enumerate filter flat_map padded_batch prefetch reduce repeat shard shuffle skip take
+    unbatch window with_options""": "name",
+    "batch": "num_parallel_calls deterministic name",
+    "interleave": "deterministic name",
+    "map": "deterministic synchronous use_unbounded_threadpool name",
+}.items():
+    for _name in _names.split():
+        setattr(DatasetV2, _name, with_hints(vars(DatasetV2)[_name], _hints))
 for _name in "from_generator from_tensor_slices from_tensors list_files range zip".split():
     setattr(DatasetV2, _name, classmethod(with_hints(vars(DatasetV2)[_name].__func__)))
 

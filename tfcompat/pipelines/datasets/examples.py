@@ -15,7 +15,9 @@ from tfcompat.pipelines.datasets.specs import SparseTensorSpec
 from tfcompat.pipelines.datasets.transforms import Transformation
 
 
-def parse_example_dataset(features: Any, num_parallel_calls: Any = 1) -> Transformation:
+def parse_example_dataset(
+    features: Any, num_parallel_calls: Any = 1, deterministic: Any = None
+) -> Transformation:
     if features is None:
         raise ValueError(f"Missing: features was {features}")
 

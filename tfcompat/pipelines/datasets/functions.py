@@ -13,6 +13,9 @@ from tfcompat.framework.scopes import executing_eagerly_outside_functions
 from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines.datasets import nest, structure
 from tfcompat.tracing.autograph.conversion import converted
+from tfcompat.tracing.python_function import py_function
+
+_is_debugging = False
 
 
 class Function:
@@ -52,6 +55,36 @@ class Function:
         return isinstance(self.output_spec, TensorSpec) and self.output_spec.is_compatible_with(
             TensorSpec([], dtype)
         )
+
+
+def enable_debug_mode() -> None:
+    global _is_debugging
+    if not context.executing_eagerly():
+        raise ValueError("`enable_debug_mode() is only supported in eager mode.")
+    _is_debugging = True
+
+
+def element_function(func: Callable[..., Any], input_spec: Any, caller: str) -> Function:
+    """In debug mode a function of dense tensors is traced for its structure, and then runs eagerly."""
+    traced = Function(func, input_spec, caller)
+    spec = traced.output_spec
+    if not _is_debugging or not all(isinstance(x, TensorSpec) for x in nest.flatten((input_spec, spec))):
+        return traced
+
+    def run(*flat: Any) -> list[Any]:
+        element = structure.from_compatible_tensor_list(input_spec, flat)
+        result = func(*element) if type(element) is tuple else func(element)
+        return nest.flatten(
+            structure.normalize_element(tuple(result) if isinstance(result, list) else result)
+        )
+
+    def call(*parts: Any) -> Any:
+        flat = py_function(run, nest.flatten(parts), structure.get_flat_tensor_types(spec))
+        for tensor, part in zip(flat, nest.flatten(spec), strict=True):
+            tensor.set_shape(part.shape)
+        return structure.from_compatible_tensor_list(spec, flat)
+
+    return Function(call, input_spec, caller)
 
 
 def stateful_function(

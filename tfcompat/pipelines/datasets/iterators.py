@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
 from typing import Any
 
@@ -13,7 +14,9 @@ from tfcompat.framework.scopes import add_to_collection, colocate_with, name_sco
 from tfcompat.framework.shapes import as_shape
 from tfcompat.framework.tensor import Tensor
 from tfcompat.framework.tensor_spec import TensorSpec
-from tfcompat.pipelines.datasets import nest, structure
+from tfcompat.framework.trackable.base import Trackable
+from tfcompat.framework.trackable.python_state import PythonStringStateSaveable
+from tfcompat.pipelines.datasets import nest, positions, structure
 from tfcompat.pipelines.datasets.specs import HeldInVariant
 from tfcompat.runtime.eager import store
 
@@ -116,7 +119,7 @@ def _release(key: Any) -> None:
         store.empty([cell])
 
 
-class IteratorV2(_Described, CompositeTensor):
+class IteratorV2(_Described, CompositeTensor, Trackable):
     """In eager mode its resource, and so its threads, end when it is dropped."""
 
     def __init__(self, dataset: Any) -> None:
@@ -141,6 +144,10 @@ class IteratorV2(_Described, CompositeTensor):
 
     def get_next_as_optional(self) -> Optional:
         return get_next_as_optional(self)
+
+    def _gather_saveables_for_checkpoint(self) -> dict[str, Any]:
+        read, write = (functools.partial(f, self) for f in (positions.position, positions.go_to))
+        return {"ITERATOR_POSITION": lambda name: PythonStringStateSaveable(name, read, write)}
 
     def _iterate_in_graph(self) -> Any:
         return self.get_next_as_optional
@@ -209,8 +216,9 @@ class Optional(CompositeTensor):
 
 
 class OptionalSpec(HeldInVariant):
-    def __init__(self, value_structure: Any) -> None:
-        self._value_structure = value_structure
+    def __init__(self, element_spec: Any = None, value_structure: Any = None) -> None:
+        """`value_structure` is the name in TensorFlow 1."""
+        self._value_structure = value_structure if element_spec is None else element_spec
 
     @staticmethod
     def from_value(value: Optional) -> OptionalSpec:

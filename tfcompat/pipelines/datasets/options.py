@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 from typing import Any, ClassVar, TypeVar
 
+from tfcompat.framework import context
 from tfcompat.framework.locations import unsupported
 
 _DEFAULT_REWRITES = ("map_and_batch_fusion", "noop_elimination", "shuffle_and_repeat_fusion")
@@ -30,6 +31,14 @@ class ExternalStatePolicy(enum.Enum):
     WARN = 0
     IGNORE = 1
     FAIL = 2
+
+
+class AutotuneAlgorithm(enum.Enum):
+    DEFAULT = 0
+    HILL_CLIMB = 1
+    GRADIENT_DESCENT = 2
+    MAX_PARALLELISM = 3
+    STAGE_BASED = 4
 
 
 class _Group:
@@ -62,7 +71,7 @@ class _Group:
             ours, theirs, default = (getattr(group, name) for group in (self, other, merged))
             if isinstance(ours, _Group):
                 ours = ours._merged(theirs)
-            elif ours == default:
+            elif ours == default or (context.process.v2_behavior and theirs != default):
                 ours = theirs
             elif theirs not in (default, ours):
                 raise ValueError(
@@ -80,10 +89,20 @@ class OptimizationOptions(_Group):
     _FIELDS = _fields(
         bools=f"""{" ".join(_DEFAULT_REWRITES)} apply_default_optimizations autotune autotune_buffers
         filter_fusion filter_with_random_uniform_fusion hoist_random_uniform map_and_filter_fusion map_fusion
-        map_parallelization parallel_batch""",
+        map_parallelization parallel_batch filter_parallelization inject_prefetch seq_interleave_prefetch""",
         ints="autotune_cpu_budget",
         others="autotune_algorithm",
     ) | {"map_vectorization": MapVectorizationOptions}
+
+
+class AutotuneOptions(_Group):
+    _FIELDS = _fields(bools="enabled", ints="cpu_budget initial_parallelism min_parallelism ram_budget") | {
+        "autotune_algorithm": AutotuneAlgorithm
+    }
+
+
+class ServiceOptions(_Group):
+    _FIELDS = _fields(bools="pinned")
 
 
 class ThreadingOptions(_Group):
@@ -101,7 +120,14 @@ class DistributeOptions(_Group):
 
 
 class Options(_Group):
-    _FIELDS = _fields(bools="experimental_deterministic experimental_slack") | {
+    _FIELDS = _fields(
+        bools="""experimental_deterministic experimental_slack experimental_symbolic_checkpoint
+        experimental_warm_start""",
+        texts="dataset_name",
+        others="framework_type",
+    ) | {
+        "autotune": AutotuneOptions,
+        "experimental_service": ServiceOptions,
         "experimental_stateful_whitelist": list,
         "experimental_external_state_policy": ExternalStatePolicy,
         "experimental_distribute": DistributeOptions,
@@ -109,6 +135,12 @@ class Options(_Group):
         "experimental_stats": StatsOptions,
         "experimental_threading": ThreadingOptions,
     }
+
+    threading = property(lambda self: self.experimental_threading)
+    deterministic = property(lambda self: self.experimental_deterministic)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(f"experimental_{name}" if name in ("threading", "deterministic") else name, value)
 
     def merge(self, options: Options) -> Options:
         return self._merged(options)

@@ -58,6 +58,7 @@ class _Records(_Files):
         compression_type: Any = None,
         buffer_size: Any = None,
         num_parallel_reads: Any = None,
+        name: str | None = None,
     ) -> None:
         super().__init__(
             self._OP,
@@ -88,6 +89,7 @@ class FixedLengthRecordDatasetV2(_Files):
         buffer_size: Any = None,
         compression_type: Any = None,
         num_parallel_reads: Any = None,
+        name: str | None = None,
     ) -> None:
         def settings() -> list[Any]:
             return [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import collections
 import contextlib
 import csv
@@ -17,6 +18,7 @@ import numpy as np
 from tfcompat.formats import filesystem
 from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import constant
+from tfcompat.framework.locations import unsupported
 from tfcompat.pipelines.datasets import transforms
 from tfcompat.pipelines.datasets.dataset import DatasetV2
 from tfcompat.pipelines.datasets.dataset_v1 import DatasetV1Adapter
@@ -126,7 +128,10 @@ def make_csv_dataset_v2(
     num_rows_for_inference: Any = 100,
     compression_type: Any = None,
     ignore_errors: bool = False,
+    encoding: str = "utf-8",
 ) -> Any:
+    if codecs.lookup(encoding).name not in ("utf-8", "ascii"):
+        raise unsupported(f"`encoding={encoding!r}` in make_csv_dataset")
     names = file_names(file_pattern, False)
     files = DatasetV2.from_tensor_slices(names)
     files = files.shuffle(len(names), shuffle_seed) if shuffle else files

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tfcompat.builders import array, math, random
-from tfcompat.framework import dtypes
+from tfcompat.framework import context, dtypes
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope
@@ -34,15 +34,23 @@ def counter_v1(start: Any = 0, step: Any = 1, dtype: Any = dtypes.int64) -> Any:
 
 
 class RandomDatasetV2(VariantDataset):
-    def __init__(self, seed: Any = None) -> None:
-        super().__init__(raw.RandomDataset(*arguments.get_seed(seed), **structure.attrs(_INDEX)), _INDEX)
+    def __init__(
+        self, seed: Any = None, rerandomize_each_iteration: Any = None, name: str | None = None
+    ) -> None:
+        seeds = arguments.get_seed(seed)
+        numbers = raw.RandomDataset(
+            *seeds, rerandomize=bool(rerandomize_each_iteration), **structure.attrs(_INDEX)
+        )
+        super().__init__(numbers, _INDEX)
 
 
 class RandomDatasetV1(RandomDatasetV2, DatasetV1):
     pass
 
 
-def choose_from_datasets(datasets: Sequence[DatasetV2], choice_dataset: DatasetV2) -> Any:
+def choose_from_datasets(
+    datasets: Sequence[DatasetV2], choice_dataset: DatasetV2, stop_on_empty_dataset: bool = False
+) -> Any:
     if not structure.are_compatible(choice_dataset.element_spec, _INDEX):
         raise TypeError("`choice_dataset` must be a dataset of scalar `tf.int64` tensors.")
     spec = datasets[0].element_spec
@@ -54,17 +62,26 @@ def choose_from_datasets(datasets: Sequence[DatasetV2], choice_dataset: DatasetV
         [dataset._variant_tensor for dataset in datasets],
         spec=spec,
         sources=[choice_dataset, *datasets],
+        stop_on_empty_dataset=stop_on_empty_dataset,
     )
 
 
-def sample_from_datasets(datasets: Sequence[DatasetV2], weights: Any = None, seed: Any = None) -> Any:
+def sample_from_datasets(
+    datasets: Sequence[DatasetV2], weights: Any = None, seed: Any = None, stop_on_empty_dataset: bool = False
+) -> Any:
+    return sampled(datasets, weights, RandomDatasetV2(seed), stop_on_empty_dataset)
+
+
+def sampled(
+    datasets: Sequence[DatasetV2], weights: Any, words: DatasetV2, stop_on_empty_dataset: bool
+) -> Any:
     def choose(logits: Any, seeds: Any) -> Any:
         return array.squeeze(raw.StatelessMultinomial(logits, 1, seeds), [0, 1])
 
     if isinstance(weights, DatasetV2):
         logits = weights.map(lambda *chances: array.reshape(math.log(chances, name="logits"), [1, -1]))
-        choices = DatasetV2.zip((logits, RandomDatasetV2(seed).batch(2))).map(choose)
-        return choose_from_datasets(datasets, choices)
+        choices = DatasetV2.zip((logits, words.batch(2))).map(choose)
+        return choose_from_datasets(datasets, choices, stop_on_empty_dataset)
     fixed: Any = [[1.0] * len(datasets)]
     if weights is not None:
         weights = convert(weights, name="weights")
@@ -74,11 +91,15 @@ def sample_from_datasets(datasets: Sequence[DatasetV2], weights: Any = None, see
             )
         if not weights.shape.is_compatible_with([len(datasets)]):
             raise ValueError("`weights` must be a vector of length `len(datasets)`.")
+        known = constant_value(weights) if context.process.v2_behavior else None
+        if known is not None and (known > 0).any() and not known.all():  # Or the others could never end.
+            datasets = [dataset for dataset, weight in zip(datasets, known, strict=True) if weight]
+            weights = convert(known[known != 0])
         fixed = array.expand_dims(math.log(weights, name="logits"), 0)
     if len(datasets) == 1:
         return datasets[0]
     return choose_from_datasets(
-        datasets, RandomDatasetV2(seed).batch(2).map(lambda seeds: choose(fixed, seeds))
+        datasets, words.batch(2).map(lambda seeds: choose(fixed, seeds)), stop_on_empty_dataset
     )
 
 

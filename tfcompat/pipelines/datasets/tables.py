@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfcompat.framework import dtypes
+from tfcompat.framework import dtypes, errors
 from tfcompat.framework.conversion import constant, convert, convert_n_to_tensor
 from tfcompat.framework.emit import raw
 from tfcompat.framework.tensor_spec import TensorSpec
@@ -27,7 +27,15 @@ class CsvDatasetV2(VariantDataset):
         use_quote_delim: Any = True,
         na_value: Any = "",
         select_cols: Any = None,
+        exclude_cols: Any = None,
     ) -> None:
+        if exclude_cols is not None and len(exclude_cols):
+            left_out = set(map(int, exclude_cols))
+            count = len(record_defaults) + len(left_out)
+            if select_cols is not None or not left_out <= set(range(count)):
+                message = f"exclude_cols must be in [0, {count}), and select_cols must not be given with it"
+                raise errors.InvalidArgumentError(None, None, message)
+            select_cols = [column for column in range(count) if column not in left_out]
         names = convert(arguments.paths(filenames), dtypes.string, "filenames")
         compression = compression_tensor(compression_type)
         given = [constant([], x) if isinstance(x, dtypes.DType) else x for x in record_defaults]

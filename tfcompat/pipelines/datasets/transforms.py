@@ -30,8 +30,8 @@ def enumerate_dataset(start: Any = 0) -> Transformation:
     return lambda dataset: dataset.enumerate(start)
 
 
-def ignore_errors() -> Transformation:
-    return lambda dataset: dataset._then("IgnoreErrorsDataset")
+def ignore_errors(log_warning: bool = False) -> Transformation:
+    return lambda dataset: dataset._then("IgnoreErrorsDataset", log_warning=log_warning)
 
 
 def unique() -> Transformation:

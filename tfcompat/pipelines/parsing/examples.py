@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from tfcompat.builders import array
+from tfcompat.builders import array, control
+from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope
@@ -90,7 +91,8 @@ def parse_single_example(
 def parse_example_v2(
     serialized: Any, features: Any, example_names: Any = None, name: str | None = None
 ) -> Any:
-    return parse_example(serialized, features, name, example_names)
+    parse = parse_single_example if convert(serialized).shape.rank == 0 else parse_example
+    return parse(serialized, features, name, example_names)
 
 
 def parse_single_example_v2(
@@ -128,7 +130,24 @@ def _parse_sequences(
             feature_list_dense_shapes=lists.shapes,
             name=name,
         )
-        parsed = context.tensors(*outputs[:4]), lists.tensors(*outputs[4:8])
+
+        def steps(key: str) -> Any:
+            """A batch's sparse tensor does not show the empty steps at the end of a sequence."""
+            wanted = {key: VarLenFeature(lists.sparse[key])}
+            return (
+                control.map_fn(
+                    lambda one: parse_single_sequence_example(one, None, wanted)[1][key].dense_shape[0],
+                    convert(serialized),
+                    dtypes.int64,
+                )
+                if is_batch
+                else None
+            )
+
+        parsed = (
+            context.merged(context.tensors(*outputs[:4])),
+            lists.merged(lists.tensors(*outputs[4:8]), steps),
+        )
     return (*parsed, dict(zip(lists.dense, outputs[8]))) if is_batch else parsed
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from tfcompat.builders import array, sparse
@@ -13,6 +13,7 @@ from tfcompat.framework.conversion import convert
 from tfcompat.framework.shapes import as_shape
 from tfcompat.framework.sparse_tensor import SparseTensor
 from tfcompat.framework.tensor import Tensor
+from tfcompat.pipelines.parsing.ragged import RaggedFeature, assembled, keys_of
 
 
 class VarLenFeature(collections.namedtuple("VarLenFeature", "dtype")):
@@ -57,13 +58,16 @@ class Layout:
         self.dense: dict[str, Any] = {}
         self.shapes: list[Any] = []
         for key, feature in self.features.items():
-            if not isinstance(feature, allowed):
+            if not isinstance(feature, (*allowed, RaggedFeature)):
                 kind = "Unsupported" if type(feature).__name__.endswith("Feature") else "Invalid feature"
                 raise ValueError(f"{kind} {type(feature).__name__} for {key}: {feature}.")
             if not feature.dtype:  # type: ignore[attr-defined]
                 raise ValueError(f"Missing type for feature {key}.")
             if isinstance(feature, VarLenFeature):
                 self._add_sparse(key, feature.dtype)
+            elif isinstance(feature, RaggedFeature):
+                for part in keys_of(key, feature).items():
+                    self._add_sparse(*part)
             elif isinstance(feature, SparseFeature):
                 for field in ("index_key", "value_key", "size"):
                     if not getattr(feature, field):
@@ -130,11 +134,18 @@ class Layout:
         parsed = {key: SparseTensor(*parts) for key, *parts in zip(self.sparse, indices, values, shapes)}
         return {**parsed, **dict(zip(self.dense, dense))}
 
-    def merged(self, parsed: dict[str, Any]) -> dict[str, Any]:
-        """Builds each SparseFeature from its parts, and drops the parts that were not asked for."""
+    def merged(
+        self, parsed: dict[str, Any], steps: Callable[[str], Any] = lambda key: None
+    ) -> dict[str, Any]:
+        """Builds each sparse and ragged feature from its parts, and drops the parts that were not asked for.
+
+        In a batch of sequences, `steps` gives their lengths under a key.
+        """
         result = {key: value for key, value in parsed.items() if key in self.features}
         for key, feature in self.features.items():
-            if isinstance(feature, SparseFeature):
+            if isinstance(feature, RaggedFeature):
+                result[key] = assembled(key, feature, parsed, steps(feature.value_key or key))
+            elif isinstance(feature, SparseFeature):
                 ids = [parsed[index_key] for index_key in _index_keys(feature)]
                 result[key] = sparse.sparse_merge(
                     ids[0] if isinstance(feature.index_key, str) else ids,

@@ -39,11 +39,6 @@ def get_enclosing_xla_context() -> None:
     """There is no special context: whatever can be compiled is."""
 
 
-def is_traceback_filtering_enabled() -> bool:
-    """Tracebacks are shown whole."""
-    return False
-
-
 class Trace(contextlib.nullcontext["Trace"]):
     """Marks a span for a running profiler. None can be started, so it marks nothing."""
 

@@ -63,7 +63,11 @@ class CheckpointOptions:
         experimental_enable_async_checkpoint: bool = False,
         experimental_write_callbacks: Any = None,
         enable_async: bool = False,
+        experimental_skip_slot_variables: bool = False,
+        experimental_sharding_callback: Any = None,
     ) -> None:
+        if experimental_skip_slot_variables or experimental_sharding_callback:
+            raise unsupported("CheckpointOptions that skip slot variables or choose the shards")
         if experimental_write_callbacks:
             raise unsupported("CheckpointOptions with experimental_write_callbacks")
         self.experimental_io_device = experimental_io_device

@@ -166,8 +166,12 @@ def create_file_writer_v2(
     flush_millis: Any = None,
     filename_suffix: Any = None,
     name: Any = None,
+    experimental_trackable: bool = False,
+    experimental_mesh: Any = None,
 ) -> SummaryWriter:
     """Each writer has a file of its own."""
+    if experimental_trackable or experimental_mesh is not None:
+        raise unsupported("a summary writer with `experimental_trackable` or `experimental_mesh`")
     if logdir is None:
         raise ValueError("logdir cannot be None")
     with name_scope(name, "create_file_writer") as scope, device("cpu:0"), init_scope():

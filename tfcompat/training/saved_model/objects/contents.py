@@ -13,12 +13,12 @@ from tfcompat.framework.locations import unsupported
 from tfcompat.framework.tensor import EagerTensor
 from tfcompat.framework.trackable.base import VARIABLE_VALUE_KEY, Trackable
 from tfcompat.framework.trackable.containers import TrackableDataStructure
+from tfcompat.pipelines.structured_values import can_encode
 from tfcompat.tracing.concrete import ConcreteFunction
 from tfcompat.tracing.function import Function
 from tfcompat.training.checkpoints import object_graph
 from tfcompat.training.saved_model.objects import resources, signatures, traces
 from tfcompat.training.saved_model.objects.asset import Asset
-from tfcompat.training.saved_model.objects.structures import can_encode
 
 _log = logging.getLogger("tensorflow")
 

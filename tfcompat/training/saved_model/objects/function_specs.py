@@ -7,7 +7,7 @@ from inspect import Parameter
 from typing import Any
 
 from tfcompat.framework import protos
-from tfcompat.training.saved_model.objects.structures import can_encode, decode_proto, encode_structure
+from tfcompat.pipelines.structured_values import can_encode, decode_proto, encode_structure
 
 
 def encode(signature: inspect.Signature, input_signature: Any = None) -> Any:

@@ -24,6 +24,7 @@ from tfcompat.framework.tensor_protos import make_ndarray
 from tfcompat.framework.trackable.base import VARIABLE_VALUE_KEY, Trackable
 from tfcompat.framework.trackable.containers import DictWrapper, ListWrapper
 from tfcompat.framework.trackable.tracking import AutoTrackable
+from tfcompat.pipelines.structured_values import NotEncodableError
 from tfcompat.tracing.graphs import TracedGraph
 from tfcompat.training.checkpoints import object_graph
 from tfcompat.training.saved_model import assets, loader, utils
@@ -37,7 +38,6 @@ from tfcompat.training.saved_model.objects.restored_functions import (
     import_trace,
 )
 from tfcompat.training.saved_model.objects.signatures import SignatureMap
-from tfcompat.training.saved_model.objects.structures import NotEncodableError
 
 _LONGEST_LIST = 1 << 20
 _TABLE_SUFFIXES = ("-keys", "-values")

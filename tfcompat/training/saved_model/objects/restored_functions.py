@@ -15,11 +15,11 @@ from tfcompat.framework.composite import CompositeTensor, TypeSpec
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.tensor import Tensor
 from tfcompat.framework.tensor_spec import TensorSpec
+from tfcompat.pipelines.structured_values import decode_proto
 from tfcompat.tracing import arguments
 from tfcompat.tracing.concrete import ConcreteFunction, set_results
 from tfcompat.tracing.function import Function
 from tfcompat.tracing.graphs import TracedGraph
-from tfcompat.training.saved_model.objects.structures import decode_proto
 
 
 def import_trace(graph_def: Any, name: str, saved: Any, bound: Sequence[Any]) -> TracedGraph:

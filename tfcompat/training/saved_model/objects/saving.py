@@ -16,6 +16,7 @@ from tfcompat.framework.tensor import EagerTensor
 from tfcompat.framework.trackable.base import OBJECT_GRAPH_PROTO_KEY, Trackable
 from tfcompat.framework.trackable.containers import DictWrapper, ListWrapper, TupleView
 from tfcompat.framework.trackable.python_state import PythonStringStateSaveable
+from tfcompat.pipelines.structured_values import NotEncodableError, encode_structure
 from tfcompat.tracing.concrete import ConcreteFunction
 from tfcompat.tracing.function import Function
 from tfcompat.training.checkpoints import object_graph
@@ -26,7 +27,6 @@ from tfcompat.training.saved_model.objects.asset import Asset
 from tfcompat.training.saved_model.objects.contents import Contents
 from tfcompat.training.saved_model.objects.options import SaveOptions
 from tfcompat.training.saved_model.objects.serving_graph import ServingGraph
-from tfcompat.training.saved_model.objects.structures import NotEncodableError, encode_structure
 
 _log = logging.getLogger("tensorflow")
 _CONTAINERS = {
