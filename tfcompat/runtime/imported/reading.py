@@ -54,7 +54,7 @@ class Reading:
 
     def value(self, tensor: Tensor) -> Value:
         if tensor in self.made and tensor not in self._values:
-            raise Unstructured(f"'{tensor.name}' is used before it is made")
+            raise Unstructured(f"'{tensor.name}' has no value here")
         return self._values.get(tensor) or Value(tensor)
 
     def constant(self, tensor: Tensor) -> object:
@@ -152,12 +152,23 @@ class Reading:
         predicate, is_negated = step.inputs[1], False
         if predicate is getattr(frame, "predicate", None):
             needs = [*data.needs, *self._awaited(step)]
+        elif (settled := self._settled(predicate, frame)) is not None:
+            self._forward(step, frame, guard, data.tensor, needs)
+            self._values.pop(step.op.outputs[not settled], None)
+            return
         else:
             predicate, is_negated = self._predicate(predicate)
         self._forward(step, frame, guard, data.tensor, needs)
         for side, tensor in enumerate(step.outputs):
             if tensor is not None:
                 self.guards[tensor] = guard | {(predicate, bool(side) != is_negated)}
+
+    def _settled(self, tensor: Tensor, frame: Frame) -> bool | None:
+        """The value that a predicate has whenever the loop runs. A gradient's loop tests it again."""
+        while tensor in self.made and tensor.op.type in ("Identity", "Enter"):
+            tensor = tensor.op.inputs[0]
+        known = dict(pair for loop in frame.lineage() for pair in loop.guard)
+        return known.get(tensor) if tensor in self.predicates else None
 
     def _predicate(self, tensor: Tensor) -> tuple[Tensor, bool]:
         """The one tensor that stands for all copies of a predicate, and whether this one is its opposite."""
