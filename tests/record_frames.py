@@ -168,6 +168,20 @@ def gradient_of_nested_loops():
 
 
 @with_variables
+def gradient_of_a_loop_in_a_cond():
+    x, w = tf.placeholder(tf.float32, [None], "x"), tf.Variable(0.5)
+    y = tf.cond(x[0] > 0, lambda: tf.scan(lambda a, b: tf.sin(a * w) + b, x), lambda: x * w)
+    return trained(tf.reduce_sum(y * y), *[{x: [first, -1, 2]} for first in (1, -1, 1, 1)])
+
+
+@frozen
+def checks_of_shapes():
+    x, weights = tf.placeholder(tf.float32, [None, 2], "x"), tf.placeholder(tf.float32, name="weights")
+    loss = tf.losses.mean_squared_error(x, tf.tensordot(weights, data(1, 2), [[1], [0]]), weights)
+    return [([tf.identity(loss, "loss")], {x: data(3, 2), weights: data(3, 1, seed=1)})]
+
+
+@with_variables
 def arrays_without_loops():
     x = tf.placeholder(tf.float32, [4, 2], "x")
     array = tf.TensorArray(tf.float32, 3, clear_after_read=False)
@@ -194,14 +208,12 @@ def gradient_of_nested_arrays():
 
 
 @with_variables
-def predicate_that_its_branch_changes():
+def predicate_that_the_run_changes():
     is_first = tf.Variable(True)
-
-    def first():
-        with tf.control_dependencies([tf.assign(is_first, False)]):
-            return tf.constant(1)
-
-    return [([tf.cond(tf.logical_and(is_first, True), first, lambda: 2)], {})] * 2
+    before = tf.cond(is_first, lambda: 1, lambda: 2)
+    with tf.control_dependencies([before]):
+        cleared = tf.assign(is_first, False)
+    return [([before, tf.cond(cleared, lambda: 3, lambda: 4)], {})] * 2
 
 
 def record(name, program, freezes):

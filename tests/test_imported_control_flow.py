@@ -3,18 +3,21 @@
 import gzip
 import json
 import pathlib
+import random
 
 import casekit
 import jax
 import numpy as np
 import pytest
+from tensorflow.python.ops import control_flow_ops
 
 import tfcompat as tf
 from tfcompat.runtime import policy, pruning
 
 FRAMES = pathlib.Path(casekit.DATA) / "frames"
 RECORDED = sorted(path.stem for path in FRAMES.glob("*.json"))
-NEED_THE_HOST = {"growing_array"}
+NEED_THE_HOST = {"growing_array", "predicate_that_the_run_changes"}
+SEEDS = 20
 
 
 @pytest.fixture
@@ -122,3 +125,68 @@ def test_to_jax_of_a_frozen_network_with_a_traced_flag(sess):
     for run in runs[1:]:
         found, _ = jax.jit(f)(state, np.float32(run["feeds"]["x:0"]), run["feeds"]["training:0"])
         assert_close([found], run["values"])
+
+
+def outcome(graph, init, fetches, feeds):
+    """The values of two runs and then of all variables, or that a run failed."""
+    with tf.Session(graph=graph) as sess:
+        sess.run(init)
+        try:
+            results = [sess.run(fetches, feeds) for _ in range(2)]
+        except tf.errors.OpError:
+            return None
+        variables = [op.outputs[0] for op in graph.get_operations() if op.type == "VariableV2"]
+        return tf.nest.flatten([results, sess.run(variables)])
+
+
+def assert_as_interpreted(monkeypatch, *run):
+    found = outcome(*run)
+    with monkeypatch.context() as patch:
+        patch.setattr(pruning, "rewrite", lambda *_: None)
+        expected = outcome(*run)
+    assert (found is None) == (expected is None)
+    assert_close(found or [], expected or [])
+
+
+def random_switches(rng):
+    """Hand-made control flow, with updates that no edge orders against the reads."""
+    x, variables = tf.placeholder(tf.float32, [3], "x"), [tf.Variable(1.0), tf.Variable(-2.0)]
+
+    def operation(a, b, predicates):
+        how, variable = rng.randrange(5 if len(predicates) > 1 else 3), rng.choice(variables)
+        if how == 0:
+            return tf.sin(a) - b
+        if how < 3:
+            return a * variable if how == 1 else tf.assign_add(variable, tf.sin(a)) + b
+        chosen, *others = rng.sample(predicates, len(predicates))
+        predicate = rng.choice([chosen, chosen, b > 0])
+        sides = zip(*[control_flow_ops.switch(value, predicate) for value in (a, b)], strict=True)
+        return control_flow_ops.merge(rng.sample([expression(list(side), others) for side in sides], 2))[0]
+
+    def expression(values, predicates):
+        for _ in range(rng.randint(1, 3)):
+            values.append(operation(rng.choice(values), rng.choice(values), predicates))
+        return values[-1] + rng.choice(values)
+
+    shared = [x[0] > 0, x[1] > 0, tf.placeholder_with_default(True, [])]
+    return [expression([x[2], x[1]], shared) for _ in range(2)]
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_random_switches_keep_the_interpreters_order(seed, sess, monkeypatch):
+    rng = random.Random(seed)
+    fetches, init = random_switches(rng), tf.global_variables_initializer()
+    feeds = {"x:0": [rng.uniform(-1, 1) for _ in range(3)]}
+    assert kinds(sess, fetches, feeds) == ["compiled"]
+    monkeypatch.setattr(policy, "compile_mode", "never" if seed % 10 else "always")
+    assert_as_interpreted(monkeypatch, sess.graph, init, fetches, feeds)
+
+
+@pytest.mark.parametrize("name", ["computed_predicates", "functional_loops", "gradient_of_a_loop_in_a_cond"])
+def test_any_node_can_be_fetched_as_before(name, sess, monkeypatch):
+    run, rng = load(name, sess)[0], random.Random(0)
+    init = json.loads((FRAMES / f"{name}.json").read_text())["init"]
+    ops = [op for op in sess.graph.get_operations() if op.name != "init" and op.type != "Assign"]
+    for op in rng.sample(ops, SEEDS):
+        values = [t for t in op.outputs if t.dtype.is_floating or t.dtype.is_integer]
+        assert_as_interpreted(monkeypatch, sess.graph, init, rng.choice([op, *values]), run["feeds"])

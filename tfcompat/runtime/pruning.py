@@ -12,6 +12,7 @@ from tfcompat.framework.body import Body
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.tensor import Tensor
 from tfcompat.runtime.handoffs import order_handoffs
+from tfcompat.runtime.imported.axis_sets import trace_if_on_shapes
 from tfcompat.runtime.imported.frames import collapse_loops
 from tfcompat.runtime.imported.rewriting import rewrite
 from tfcompat.runtime.steps import Step
@@ -83,6 +84,7 @@ def prune(
             None if t in given or (bodies and t.value_index not in wanted[op]) else t for t in op.outputs
         ]
         step = steps[op] = Step(op, inputs, outputs, controls)
+        trace_if_on_shapes(step)
         if bodies:
             step.bodies, step.priority = bodies, bodies.priority
         for tensor in inputs:
