@@ -41,7 +41,7 @@ def assert_type(tensor: Any, tf_type: Any, message: str | None = None, name: str
     with name_scope(name, "assert_type", [tensor]):
         tensor = convert(tensor, name="tensor")
         if tensor.dtype != tf_type:
-            raise TypeError(f"{message or ''}  {describe(tensor)} must be of type {tf_type!r}")
+            raise TypeError(f"{message or ''}  {describe(tensor)} must be of type {tf_type!s}")
         return raw.NoOp(name="statically_determined_correct_type")
 
 
@@ -50,7 +50,7 @@ def assert_same_float_dtype(tensors: Any = None, dtype: Any = None) -> Any:
         if tensor is not None:
             own = tensor.dtype.base_dtype
             if dtype is not None and own != dtype:
-                raise ValueError(f"{describe(tensor)}, type={own!r}, must be of the same type ({dtype!r}).")
+                raise ValueError(f"{tensor}, type={own!r}, must be of the same type ({dtype!r}).")
             dtype = own
     if dtype is not None and not dtype.is_floating:
         raise ValueError(f"Expected floating point type, got {dtype!r}.")

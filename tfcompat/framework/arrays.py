@@ -106,6 +106,8 @@ def to_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]
     value = _plain(value)
     try:
         array = np.array(value)
+    except UnicodeError:  # Text beside bytes that are not ASCII.
+        array = np.array(value, object)
     except ValueError:
         raise ValueError(
             "Argument must be a dense tensor, but is a non-rectangular Python sequence, which means setting"

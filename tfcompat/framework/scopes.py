@@ -106,10 +106,10 @@ def container(container_name: str) -> Scope:
 def _outside_functions() -> tuple[Any, bool]:
     """The innermost graph that is not a function's, and whether eager mode was on there."""
     local, graph, eager = context.local, get_default_graph(), context.executing_eagerly()
-    depth = len(local.graphs)
-    while graph.building_function and not eager and depth:
-        depth -= 1
-        graph, eager = graph.outer_graph, local.modes_outside[depth]  # type: ignore[attr-defined]
+    for mode in reversed(local.modes_outside):
+        if eager or not graph.building_function:
+            break
+        graph, eager = graph.outer_graph, mode  # type: ignore[attr-defined]
     return graph, eager
 
 

@@ -76,6 +76,8 @@ class SparseTensor(TensorLike, CompositeTensor):
     def __mul__(self, y: Any) -> SparseTensor:
         return self._with_dense("SparseDenseCwiseMul", "mul", y)
 
+    __rmul__ = __mul__
+
     def __div__(self, y: Any) -> SparseTensor:
         return self._with_dense("SparseDenseCwiseDiv", "div", y)
 

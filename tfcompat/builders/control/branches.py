@@ -19,7 +19,7 @@ from tfcompat.framework.tensor import Tensor, is_tensor
 
 
 def _unless_alone(result: Any, strict: bool) -> Any:
-    is_alone = isinstance(result, list | tuple) and len(result) == 1 and not hasattr(result, "_fields")
+    is_alone = isinstance(result, list | tuple) and len(result) == 1
     return result[0] if is_alone and not strict else result
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes, errors, numbering, specs
+from tfcompat.framework import context, dtypes, errors, numbering, specs
 from tfcompat.framework.conversion import constant, convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope
@@ -121,6 +121,8 @@ class TensorArray:
             )
 
     def stack(self, name: str | None = None) -> Any:
+        if context.executing_eagerly() and not specs.is_known(self._sizes[0]) and not int(self.size()):
+            return constant([], self.dtype)
         self._count_handle()
         numbering.skip(4)  # TensorFlow gathers a range up to the size.
         with name_scope(name, "TensorArrayStack", [self.flow]):

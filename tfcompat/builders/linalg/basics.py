@@ -27,6 +27,7 @@ def eye(
         sides = [num_rows, num_rows if is_square else num_columns]
         batch = [] if batch_shape is None else batch_shape
         if first_tensor(sides) is not None:
+            sides = [raw.Reshape(side, []) if getattr(side, "sizes", ()) is None else side for side in sides]
             length = raw.Minimum(*sides)
         elif all(isinstance(side, numbers.Integral) for side in sides):
             is_square, length = sides[0] == sides[1], min(sides)

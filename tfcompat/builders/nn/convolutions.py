@@ -161,7 +161,8 @@ def convolution(
         renamed(dilations=dilations, dilation_rate=dilation_rate),
     )
     with name_scope(name, "convolution", [input, filter]) as scope:
-        input, filter = convert_to_tensor(input, name="input"), convert_to_tensor(filter, name="filter")
+        input = convert_to_tensor(input, name="input")
+        filter = convert_to_tensor(filter, name="filter", preferred_dtype=input.dtype)
         rank = _spatial_rank(input.shape, filter.shape)
         data_format = format_for(rank, data_format)
         strides = per_axis(strides, rank, data_format, "strides")

@@ -64,8 +64,10 @@ def sparse_reshape(sp_input: Any, shape: Any, name: str | None = None) -> Sparse
     sparse, shape = as_sparse(sp_input), math.cast(shape, dtypes.int64)
     with name_scope(name, "SparseReshape", [sparse]) as scope:
         indices, new_shape = raw.SparseReshape(sparse.indices, sparse.dense_shape, shape, name=scope)
-        if sparse.shape.is_fully_defined() and constant_value(shape) is not None:
-            sizes = _resolved_sizes(constant_value_as_shape(shape).as_list(), sparse.shape.num_elements())
+        wanted = constant_value_as_shape(shape)
+        is_settled = constant_value(shape) is not None or (wanted.sizes or ()).count(None) == 1
+        if sparse.shape.is_fully_defined() and is_settled:
+            sizes = _resolved_sizes(wanted.as_list(), sparse.shape.num_elements())
             new_shape = convert_to_tensor(sizes, dtypes.int64)
         return SparseTensor(indices, array.identity(sparse.values), new_shape)
 
@@ -107,7 +109,13 @@ def sparse_concat(
         largest, rank = math.reduce_max(array.stack(shapes), 0), array.size(shapes[0])
         along = math.equal(math.range(rank), axis % rank)
         shapes = [raw.Select(along, shape, largest) for shape in shapes]
-    return SparseTensor(*raw.SparseConcat(indices, values, shapes, concat_dim=axis, name=name))
+    indices, values, shape = raw.SparseConcat(indices, values, shapes, concat_dim=axis, name=name)
+    if all(one.shape.is_fully_defined() for one in inputs):
+        sizes = np.array([one.shape.as_list() for one in inputs], np.int64)
+        whole = sizes.max(0)
+        whole[axis] = sizes[:, axis].sum()
+        shape = convert_to_tensor(whole)
+    return SparseTensor(indices, values, shape)
 
 
 def sparse_split(

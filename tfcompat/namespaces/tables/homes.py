@@ -9,14 +9,16 @@ _HOMES = {
         to_graph_v1=v1.autograph.to_graph""",
     "autograph.lang.directives": "set_loop_options=v1.autograph.experimental.set_loop_options",
     "autograph.utils.ag_logging": "set_verbosity=v1.autograph.set_verbosity",
-    "data.experimental.ops.interleave_ops": """choose_from_datasets_v1=v1.data.experimental.choose_from_datasets
+    "data.experimental.ops.interleave_ops": """
+        choose_from_datasets_v1=v1.data.experimental.choose_from_datasets
         choose_from_datasets_v2=v2.data.experimental.choose_from_datasets
         sample_from_datasets_v1=v1.data.experimental.sample_from_datasets
         sample_from_datasets_v2=v2.data.experimental.sample_from_datasets""",
     "eager.context": """VirtualDeviceConfiguration=v1.config.experimental.VirtualDeviceConfiguration
         get_log_device_placement=v1.debugging.get_log_device_placement
         set_log_device_placement=v1.debugging.set_log_device_placement""",
-    "framework.config": """get_inter_op_parallelism_threads=v1.config.threading.get_inter_op_parallelism_threads
+    "framework.config": """
+        get_inter_op_parallelism_threads=v1.config.threading.get_inter_op_parallelism_threads
         get_intra_op_parallelism_threads=v1.config.threading.get_intra_op_parallelism_threads
         get_memory_growth=v1.config.experimental.get_memory_growth
         get_optimizer_jit=v1.config.optimizer.get_jit
@@ -35,7 +37,8 @@ _HOMES = {
     "framework.indexed_slices": "convert_to_tensor_or_indexed_slices=v1.convert_to_tensor_or_indexed_slices",
     "framework.ops": """convert_to_tensor_v2=v2.convert_to_tensor device_v2=v2.device
         name_scope_v2=v2.name_scope""",
-    "framework.tensor_conversion_registry": """register_tensor_conversion_function=v1.register_tensor_conversion_function""",
+    "framework.tensor_conversion_registry": """
+        register_tensor_conversion_function=v1.register_tensor_conversion_function""",
     "ops.array_ops": """batch_to_space_v2=v2.batch_to_space boolean_mask_v2=v2.boolean_mask
         depth_to_space_v2=v2.nn.depth_to_space expand_dims_v2=v2.expand_dims gather_nd_v2=v2.gather_nd
         ones_like_v2=v2.ones_like reverse_sequence_v2=v2.reverse_sequence shape_v2=v2.shape size_v2=v2.size
@@ -81,7 +84,7 @@ _HOMES = {
         random_uniform=v2.random_uniform_initializer
         random_uniform_initializer=v2.random_uniform_initializer uniform=v2.random_uniform_initializer
         zero=v2.zeros_initializer zeros=v2.zeros_initializer zeros_initializer=v2.zeros_initializer""",
-    "ops.linalg.linalg": "band_part=v1.linalg.band_part",
+    "ops.linalg.linalg": "band_part=v1.linalg.band_part transpose=v1.linalg.transpose",
     "ops.linalg.linalg_impl": "band_part=v1.linalg.band_part",
     "ops.linalg_ops": "norm_v2=v2.norm",
     "ops.math_ops": """argmax_v2=v2.argmax argmin_v2=v2.argmin bincount_v1=v1.bincount

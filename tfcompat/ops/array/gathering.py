@@ -129,7 +129,7 @@ def slices_shape(whole: Shape, indices: Shape) -> Shape:
     return indices[:-1] + whole[depth:]
 
 
-def flat_rows(k: Call, shape: tuple[int, ...], indices: Array) -> Array:
+def flat_rows(k: Call, shape: tuple[int, ...], indices: Array, role: str = "shape") -> Array:
     """Checks coordinates into the leading axes of `shape`, and numbers them as if those were one axis."""
     depth, outer = indices.shape[-1], indices.shape[:-1]
     limits = np.array(shape[:depth], np.int64)
@@ -138,7 +138,7 @@ def flat_rows(k: Call, shape: tuple[int, ...], indices: Array) -> Array:
     def message(values: np.ndarray) -> str:
         row = int(np.argmax(((values < 0) | (values >= limits)).any(1)))
         place = ",".join(map(str, np.unravel_index(row, outer)))
-        return f"indices[{place}] = {values[row].tolist()} does not index into shape {specs.show(shape)}"
+        return f"indices[{place}] = {values[row].tolist()} does not index into {role} {specs.show(shape)}"
 
     k.check(((points >= 0) & (points < limits)).all(), message, points)
     steps = np.array([math.prod(shape[axis + 1 : depth]) for axis in range(depth)], np.int64)
@@ -157,7 +157,10 @@ def _as_rows(x: Array, depth: int) -> Array:
 )
 def _gather_nd(k: Call, params: Array, indices: Array) -> Array:
     depth = indices.shape[-1]
-    rows, shape = flat_rows(k, params.shape, indices), indices.shape[:-1] + params.shape[depth:]
+    if 0 in params.shape[:depth] and math.prod(indices.shape[:-1]):
+        k.fail(f"Requested more than 0 entries, but params is empty. Its shape is {specs.show(params.shape)}")
+    rows = flat_rows(k, params.shape, indices, "param shape")
+    shape = indices.shape[:-1] + params.shape[depth:]
     if not params.size:
         return zeros(k, shape, params.dtype)
     return k.xp.take(_as_rows(params, depth), rows, 0, mode="clip").reshape(shape)

@@ -52,7 +52,8 @@ def _reshape_shape(x: Spec, shape: Spec) -> Shape:
         if rest != count:
             raise ShapeError(
                 f"Cannot reshape a tensor with {count} elements to shape {specs.show(sizes)}"
-                f" ({rest} elements)"
+                f" ({rest} elements). Input to reshape is a tensor with {count} values, but the requested"
+                f" shape has {rest}"
             )
         return sizes
     if rest == 0 and count == 0:
@@ -261,7 +262,10 @@ def _bitcast_shape(x: Spec, *, type: DType) -> Shape:
     return x.shape[:-1]
 
 
-@op("Bitcast", "input: T -> output: type", "T: number; type: number", shape=_bitcast_shape)
+_BITS = "number|qint8|quint8|qint16|quint16|qint32"
+
+
+@op("Bitcast", "input: T -> output: type", f"T: {_BITS}; type: {_BITS}", shape=_bitcast_shape)
 def _bitcast(k: Call, x: Array, *, type: DType) -> Array:
     if k.traced and x.dtype.kind != "c" and not type.is_complex:
         return lax.bitcast_convert_type(x, type.numpy)

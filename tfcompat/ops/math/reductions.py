@@ -186,7 +186,9 @@ def _running(
         static=["axis"],
     )
     def kernel(k: Call, x: Array, axis: np.ndarray, *, exclusive: bool, reverse: bool) -> Array:
-        if axis.ndim or not -x.ndim <= axis < x.ndim:
+        if axis.ndim:
+            k.fail(f"axis must be a scalar, not {specs.show(axis.shape)}")
+        if not -x.ndim <= axis < x.ndim:
             k.fail(f"Expected scan axis in the range [{-x.ndim}, {x.ndim}), but got {axis}")
         if not x.size:
             return x

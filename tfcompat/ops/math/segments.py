@@ -53,7 +53,7 @@ def _segment_count(count: Spec) -> int | None:
     specs.with_rank(count.shape, 0, "the number of segments")
     value = count.integer()
     if value is not None and value < 0:
-        raise ShapeError(f"the number of segments must not be negative, got {value}")
+        raise ShapeError(f"Cannot specify a negative value for num_segments, got {value}")
     return value
 
 
@@ -69,6 +69,17 @@ def _unsorted_shape(data: Spec, ids: Spec, count: Spec) -> Shape:
     return (first, *data.shape[len(ids.shape) :])
 
 
+def _check_below(k: Call, ids: Array, count: int) -> None:
+    """A negative id is no error: its row is dropped."""
+
+    def message(values: np.ndarray) -> str:
+        place = np.unravel_index(np.argmax(values >= count), values.shape)
+        return f"segment_ids[{','.join(map(str, place))}] = {values[place]} is out of range [0, {count})"
+
+    if ids.size:
+        k.check((ids < min(count, np.iinfo(ids.dtype).max)).all(), message, ids)
+
+
 def _unsorted(kind: str, types: str) -> None:
     @op(
         f"UnsortedSegment{kind}",
@@ -78,7 +89,7 @@ def _unsorted(kind: str, types: str) -> None:
         static=["num_segments"],
     )
     def kernel(k: Call, data: Array, ids: Array, count: np.ndarray) -> Array:
-        check_indices(k, (ids >= 0) * (ids + 1) - 1, int(count), "segment_ids", low=-1)
+        _check_below(k, ids, int(count))
         start: Any = kind == "Prod"
         if kind in ("Max", "Min"):  # An empty segment gets the most extreme finite value.
             limits = (np.iinfo if is_integer(data) else ml_dtypes.finfo)(data.dtype)
@@ -162,7 +173,7 @@ def _sparse(kind: str, types: str) -> None:
     def kernel(k: Call, data: Array, indices: Array, ids: Array, count: np.ndarray | None = None) -> Array:
         if count is not None:
             _check_sorted(k, ids)
-            check_indices(k, ids, int(count), "segment_ids")
+            k.check((ids < int(count)).all(), f"segment ids must be < num_segments, which is {count}")
         segments = _implied_count(k, ids) if count is None else int(count)
         return _reduce_sorted(k, kind, _rows(k, data, indices, "indices"), ids, segments)
 

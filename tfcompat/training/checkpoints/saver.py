@@ -13,6 +13,7 @@ import numpy as np
 
 from tfcompat.builders.state.initialization import _all_saveable_objects
 from tfcompat.builders.state.options import prepend_scope, strip_scope
+from tfcompat.builders.state.partitions import PartitionedVariable
 from tfcompat.formats.checkpoints import files
 from tfcompat.formats.checkpoints.opening import open_checkpoint
 from tfcompat.formats.filesystem import local_path, path_text
@@ -38,6 +39,15 @@ def step_number(step: Any, session: Any) -> int:
     elif isinstance(step, str):
         step = session.run(step)
     return int(np.asarray(step).item())
+
+
+def _join_collected_partitions() -> None:
+    """A MetaGraph lists a collection's members by name, so a partitioned variable in one needs a node."""
+    graph = get_default_graph()
+    for key in graph.get_all_collection_keys():
+        for item in graph.get_collection(key):
+            if isinstance(item, PartitionedVariable) and item.name not in graph._nodes_by_name:
+                item.as_tensor()
 
 
 class Saver:
@@ -122,6 +132,7 @@ class Saver:
                     restore_sequentially=self._restore_sequentially,
                     filename=self._filename,
                 )
+            _join_collected_partitions()
         elif self._name:  # The nodes were imported into this scope.
             self._check_saver_def()
             self.saver_def = _renamed(self.saver_def, prepend_scope, self._name)

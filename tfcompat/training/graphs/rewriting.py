@@ -23,7 +23,9 @@ def _colocated(node: Any) -> list[str]:
 
 def with_nodes(graph_def: Any, nodes: Iterable[Any]) -> Any:
     """A GraphDef like this one, but of these nodes. None is left colocated with one that is gone."""
-    result = protos.GraphDef(node=nodes, library=graph_def.library, versions=graph_def.versions)
+    result = protos.GraphDef(
+        node=nodes, **{field.name: x for field, x in graph_def.ListFields() if field.name != "node"}
+    )
     names = {node.name for node in result.node}
     for node in result.node:
         if not names.issuperset(others := _colocated(node)):

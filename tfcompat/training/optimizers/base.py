@@ -115,7 +115,7 @@ class Optimizer(Trackable):
         )
         if all(grad is None for grad, _ in pairs):
             raise ValueError(
-                f"No gradients provided for any variable: the loss {loss} does not depend on"
+                f"No gradients provided for any variable: the loss {loss} does not depend on the variables"
                 f" {[str(var) for _, var in pairs]} through ops that have gradients."
             )
         return self.apply_gradients(pairs, global_step=global_step, name=name)
