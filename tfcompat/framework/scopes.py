@@ -106,10 +106,12 @@ def container(container_name: str) -> Scope:
 def _outside_functions() -> tuple[Any, bool]:
     """The innermost graph that is not a function's, and whether eager mode was on there."""
     local, graph, eager = context.local, get_default_graph(), context.executing_eagerly()
-    for mode in reversed(local.modes_outside):
-        if eager or not graph.building_function:
-            break
-        graph, eager = graph.outer_graph, mode  # type: ignore[attr-defined]
+    if eager or not graph.building_function:
+        return graph, eager
+    # A graph may be entered again while it is open, as a layer does. Its first entry counts.
+    modes = dict(zip(reversed(local.graphs), reversed(local.modes_outside), strict=False))
+    while graph.building_function and not eager and graph in modes:
+        graph, eager = graph.outer_graph, modes[graph]  # type: ignore[attr-defined]
     return graph, eager
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import collections.abc
 import contextlib
 import datetime
 import numbers
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+collections_abc = collections.abc
 integral_types = (numbers.Integral, np.integer)
 real_types = (numbers.Real, np.integer, np.floating)
 complex_types = (numbers.Complex, np.number)

@@ -71,7 +71,7 @@ def split(
     input = renamed(input=input, source=source)
     with name_scope(name, "StringSplit", [input]):
         input = ragged.convert_to_tensor_or_ragged_tensor(input, dtypes.string, name="input")
-        if input.shape.ndims == 0:
+        if input.shape.ndims == 0 and not is_ragged:
             input = array.expand_dims(input, 0)
         if is_ragged or (input.shape.ndims or 1) > 1:
             pieces = split_v2(input, sep, maxsplit)

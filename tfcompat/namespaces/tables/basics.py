@@ -64,5 +64,5 @@ export(
     real_types""",
     to="compat python.util.compat",
 )
-export("framework.text", "path_to_bytes", to="python.util.compat")
+export("framework.text", "collections_abc path_to_bytes", to="python.util.compat")
 export("framework.text", "forward_compatibility_horizon forward_compatible", to="compat python.compat.compat")

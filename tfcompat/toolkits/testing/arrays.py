@@ -70,9 +70,7 @@ class ArrayAssertions(absltest.TestCase):
             self._assert_ragged(a, b, lambda x, y: self.assertAllEqual(x, y, msg), msg)
             return
         a, b = self._same_shaped(a, b, msg)
-        same = a == b
-        if not np.all(same):
-            same = same | ((a != a) & (b != b))
+        same = (a == b) | ((a != a) & (b != b))
         if not np.all(same):
             self._fail_with(f"Arrays are not equal\n{_listing(~np.asarray(same), a, b)}", msg)
 
