@@ -52,6 +52,7 @@ class Contents:
 
 
 _contents: dict[Address, Contents] = {}
+_repeated: list[tuple[Contents, str, Source]] = []
 
 
 def address(api: int, path: str) -> Address:
@@ -75,6 +76,14 @@ def export(module: str, names: str, *, to: str, api: int | None = None) -> None:
                 contents.names.pop(public, None)
             if is_special or public not in contents.special:
                 contents.names.setdefault(public, set()).add(Source(module, ours or public))
+
+
+def repeat(names: str, *, to: str) -> None:
+    """Gives public names one more path, as in `softmax_v2=v2.nn.softmax`, unless an export has taken it."""
+    for place in _places(to, None):
+        for entry in names.split():
+            public, _, path = entry.partition("=")
+            _repeated.append((_declare(place), public, Source("namespaces.roots", path)))
 
 
 def export_all(module: str, *, to: str, api: int | None = None) -> None:
@@ -128,6 +137,8 @@ def load() -> dict[Address, Contents]:
     tables = importlib.import_module("tfcompat.namespaces.tables")
     for found in pkgutil.iter_modules(tables.__path__):
         importlib.import_module(f"{tables.__name__}.{found.name}")
+    for contents, name, source in _repeated:
+        contents.names.setdefault(name, {source})
     return _contents
 
 

@@ -1,6 +1,6 @@
 """Public functions under the names that they have in TensorFlow's own modules, such as `softmax_v2`."""
 
-from tfcompat.namespaces.table import export
+from tfcompat.namespaces.table import repeat
 
 _HOMES = {
     "autograph.core.converter": "Feature=v1.autograph.experimental.Feature",
@@ -158,4 +158,4 @@ _HOMES = {
         summary_iterator=v1.train.summary_iterator""",
 }
 for _home, _names in _HOMES.items():
-    export("namespaces.roots", _names, to=f"python.{_home}")
+    repeat(_names, to=f"python.{_home}")
