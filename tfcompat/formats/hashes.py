@@ -20,10 +20,10 @@ def _scramble(x: int) -> int:
     return x ^ x >> 47
 
 
-def hash64(data: bytes) -> int:
-    """MurmurHash64A with TensorFlow's seed."""
+def hash64(data: bytes, seed: int = _MURMUR_SEED) -> int:
+    """MurmurHash64A, by default with TensorFlow's seed."""
     words, tail = _words_and_tail(data)
-    state = _MURMUR_SEED ^ len(data) * _MURMUR_MULTIPLIER & _MASK
+    state = seed ^ len(data) * _MURMUR_MULTIPLIER & _MASK
     for word in words:
         state = (state ^ _scramble(word) * _MURMUR_MULTIPLIER) * _MURMUR_MULTIPLIER & _MASK
     if len(data) % 8:

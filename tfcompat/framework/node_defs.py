@@ -28,6 +28,11 @@ class AttrPlaceholder:
     name: str
 
 
+def _original_bytes(value: Any) -> bytes:
+    """An op holds a string attr as text, in which bytes that are not UTF-8 are surrogates."""
+    return value.encode("utf-8", "surrogateescape") if isinstance(value, str) else as_bytes(value)
+
+
 def _text_if_utf8(value: bytes) -> str | bytes:
     try:
         return value.decode("utf-8")
@@ -57,7 +62,7 @@ _KINDS = {
     "int": _Kind("i", operator.index, int),
     "float": _Kind("f", float, float),
     "bool": _Kind("b", bool, bool),
-    "string": _Kind("s", as_bytes, _text_if_utf8),
+    "string": _Kind("s", _original_bytes, _text_if_utf8),
     "type": _Kind("type", lambda value: dtypes.as_dtype(value).as_datatype_enum, dtypes.as_dtype),
     "shape": _Kind(
         "shape", lambda value: TensorShape(value).as_proto(), lambda proto: TensorShape(proto).sizes

@@ -41,7 +41,10 @@ class Schema:
         self.homes: dict[str, str] = {}  # The short name of a top-level type -> its file.
         self.types = {  # Full name -> (kind, file).
             ".google.protobuf.Any": ("message", "google/protobuf/any.proto"),
-            ".google.protobuf.BoolValue": ("message", "google/protobuf/wrappers.proto"),
+            **{
+                f".google.protobuf.{kind}Value": ("message", "google/protobuf/wrappers.proto")
+                for kind in ("Bool", "Int32", "String")
+            },
         }
         for name, file in self.files.items():
             self.homes.update({line.words[1]: name for line in file.children})

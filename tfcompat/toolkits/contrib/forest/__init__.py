@@ -1,0 +1,1 @@
+"""contrib.tensor_forest."""
