@@ -63,3 +63,18 @@ def test_keras_is_repaired_without_the_runner_and_keeps_its_stand_ins_to_itself(
         print("checked")
     """
     assert output(python("-c", code)) == "checked"
+
+
+def test_private_paths_reach_the_same_classes():
+    code = """
+        import tensorflow as tf
+        from tensorflow.python.keras import backend
+        from tensorflow.python.keras.engine.training import Model
+        from tensorflow.python.keras.layers import *
+        from tensorflow.python.keras.layers import core
+        from tensorflow.python.keras.utils.np_utils import to_categorical
+
+        print(Dense is core.Dense is tf.keras.layers.Dense, Model is tf.keras.Model, hasattr(core, "Absent"))
+        print(backend is tf.keras.backend, to_categorical([1]))
+    """
+    assert output(run("--api", "1", "-c", code)) == "True True False\nTrue [[0. 1.]]"

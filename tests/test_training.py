@@ -95,3 +95,8 @@ def test_scipy_optimises_resource_variables():
     sess.run(w.initializer)
     solver.minimize(sess)
     np.testing.assert_allclose(sess.run(w), [3.0, -1.0], rtol=1e-6)
+
+
+def test_several_synchronous_replicas_are_refused():
+    with pytest.raises(NotImplementedError, match="more than one replica"):
+        tf.train.SyncReplicasOptimizer(tf.train.GradientDescentOptimizer(0.1), 2)

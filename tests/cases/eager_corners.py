@@ -76,3 +76,19 @@ def case_pruning():
         pruned = wrapped.prune(wrapped.inputs, wrapped.graph.get_tensor_by_name("y:0"))
         imported = wrap_function.function_from_graph_def(graph_def, "x:0", "y:0")
         return [function(tf.constant(5.0)).numpy() for function in (pruned, imported)]
+
+
+def case_initialization_function():
+    with context.eager_mode():
+        made = []
+
+        @tf.function
+        def scaled(x):
+            if not made:
+                made.append(tf.Variable(2.0))
+            return made[0] * x
+
+        initialize = scaled.get_initialization_function(tf.constant(1.0))
+        before = tf.raw_ops.VarIsInitializedOp(resource=made[0].handle).numpy()
+        initialize()
+        return before, scaled(tf.constant(3.0)).numpy(), raises(scaled.get_initialization_function, 1.0)

@@ -53,3 +53,8 @@ def case_ragged_assertions():
     test.assertAllEqual(ragged, [[1.0, 2.0], [], [3.0]])
     test.assertAllClose(ragged, tf.ragged.constant_value([[1.0, 2.0], [], [3.0000001]]))
     return [raises(test.assertAllEqual, ragged, other) for other in ([[1], [2], [3]], [[1, 2], [], [4]])]
+
+
+def case_dense_table_takes_one_list_of_keys():
+    table = tf.lookup.experimental.DenseHashTable(tf.int64, tf.int64, -1, empty_key=0, deleted_key=-2)
+    return raises(tf.Session().run, table.lookup(tf.ones([2, 2], tf.int64)))

@@ -74,8 +74,8 @@ def constant_v2(value: Any, dtype: Any = None, shape: Any = None, name: str | No
     if isinstance(value, TensorLike) and context.executing_eagerly():
         if not isinstance(value, Tensor):
             value = np.asarray(convert(value))  # A variable is read as an array would be.
-        elif dtype is not None and (wanted := dtypes.as_dtype(dtype).base_dtype) is not value.dtype:
-            raise TypeError(f"Expected tensor with type {wanted!r} not {value.dtype!r}. Use tf.cast.")
+        elif dtype is not None and (asked := dtypes.as_dtype(dtype).base_dtype) is not value.dtype:
+            raise TypeError(f"Expected tensor with type {asked!r} not {value.dtype!r}. Use tf.cast.")
     if shape is not None and first_tensor(value, symbolic=True) is None:
         given, wanted = (
             arrays.to_array(value, dtype and dtypes.as_dtype(dtype).base_dtype)[0],

@@ -41,6 +41,8 @@ class Namespace(ModuleType):
 
     def __getattr__(self, name: str) -> Any:
         place = self._address
+        if name == "__all__" and _external_source(place, "*"):
+            return [each for each in dir(getattr(self, "*")) if not each.startswith("_")]
         if name == "__all__":
             hidden = () if place.path else table.SHARED_ROOTS
             return [each for each in names(place) if not each.startswith("_") and each not in hidden]
@@ -131,8 +133,16 @@ def public_name(value: Any, api: int = 1) -> str | None:
 
 def obstacle(place: Address, name: str) -> str | None:
     """Says why a name that another package supplies cannot be had."""
-    source = table.load().get(place, _NO_CONTENTS).externals.get(name)
+    source = _external_source(place, name)
     return _import(source.module).obstacle(_api_for_other_packages()) if source else None
+
+
+def _external_source(place: Address, name: str) -> Source | None:
+    contents = table.load().get(place, _NO_CONTENTS)
+    whole = contents.externals.get("*")
+    if whole is None or name == "*" or name in contents.names or name.startswith("__"):
+        return contents.externals.get(name)
+    return Source(whole.module, f"{whole.attribute}.{name}")
 
 
 def _api_for_other_packages() -> int:
@@ -150,11 +160,14 @@ def _external(place: Address, name: str, source: Source) -> Any:
     except RuntimeError as error:
         raise ImportError(f"tf.{name} needs `import tensorflow` to give tfcompat, but {error}") from None
     package = _import(source.module).load(place.api or _api_for_other_packages())
-    return operator.attrgetter(source.attribute)(package) if source.attribute else package
+    path, _, last = source.attribute.rpartition(".")
+    return (
+        getattr(operator.attrgetter(path)(package) if path else package, last, _ABSENT) if last else package
+    )
 
 
 def _find(place: Address, name: str) -> Any:
-    if source := table.load().get(place, _NO_CONTENTS).externals.get(name):
+    if source := _external_source(place, name):
         return _external(place, name, source)
     found = table.load().get(place, _NO_CONTENTS).names.get(name)
     if not found and name.startswith("__"):  # Tools probe every module for these; load nothing.

@@ -123,7 +123,8 @@ def external(loader: str, names: str, *, to: str = "tf", api: int | None = None)
 
     Our module `loader` has `obstacle(root_api)`, which says why the package cannot be used or returns
     None, and `load(api)`, which imports it. Each name is an attribute of the package; `name=` is the
-    package itself. They are not listed, so that a star import neither needs nor loads the package.
+    package itself, and `*=module` stands for all that is in one of its modules. They are not
+    listed, so that a star import neither needs nor loads the package.
     """
     for place in _places(to, api):
         for entry in names.split():

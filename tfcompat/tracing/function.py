@@ -15,6 +15,7 @@ from tfcompat.builders.state.creators import variable_creator_scope
 from tfcompat.framework import context, nest, scopes, specs
 from tfcompat.framework.composite import TypeSpec
 from tfcompat.framework.conversion import convert, first_tensor
+from tfcompat.framework.emit import raw
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.tensor import Tensor
 from tfcompat.framework.tensor_spec import TensorSpec
@@ -192,6 +193,25 @@ class Function(Trackable):
         if self.input_signature is not None and not args and not kwargs:
             args = self.input_signature
         return self._find(self._bind(args, kwargs), exact=True)[0]
+
+    def get_initialization_function(self, *args: Any, **kwargs: Any) -> ConcreteFunction:
+        """Traces a first call, and leaves the variables that it creates for the result to initialise."""
+        if self._trace_count:
+            raise RuntimeError(
+                "get_initialization_function cannot be called after the function has been used."
+            )
+        created = self._created
+        self.get_concrete_function(*args, **kwargs)
+        is_eager = context.executing_eagerly()
+        values = [v.read_value() if is_eager else v.initial_value for v in created]
+        for variable in created if is_eager else ():
+            raw.DestroyResourceOp(variable.handle)
+
+        def initialize_variables() -> None:
+            for variable, value in zip(created, values, strict=True):
+                variable.assign(value)
+
+        return Function(initialize_variables, autograph=False).get_concrete_function()
 
     def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
         if not kwargs and self._plain_names is not None and len(args) == len(self._plain_names):

@@ -90,3 +90,4 @@ computed("raw_ops python.ops.gen_*_ops", "builders.raw_ops:members")
 # A hand-written module also holds the generated ops of its family.
 for _family in "array control_flow data_flow io linalg logging math parsing random sparse string".split():
     computed(f"python.ops.{_family}_ops", "builders.raw_ops:members")
+    computed(f"python.ops.{_family}_ops.gen_{_family}_ops", "builders.raw_ops:members")

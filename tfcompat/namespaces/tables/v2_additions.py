@@ -69,18 +69,5 @@ table.export(
     set_intra_op_parallelism_threads""",
     to="config.threading",
 )
-table.export(
-    _CONFIG,
-    f"""{_DEVICES} get_soft_device_placement set_soft_device_placement get_memory_growth set_memory_growth
-    get_virtual_device_configuration=get_logical_device_configuration
-    set_virtual_device_configuration=set_logical_device_configuration""",
-    to="python.framework.config",
-)
-table.export(
-    _CONFIG,
-    """LogicalDevice PhysicalDevice VirtualDeviceConfiguration=LogicalDeviceConfiguration
-    get_log_device_placement set_log_device_placement""",
-    to="python.eager.context",
-)
 table.export(_CONFIG, "get_jit set_jit", to="config.optimizer")
 table.export(_CONFIG, "get_log_device_placement set_log_device_placement", to="debugging")

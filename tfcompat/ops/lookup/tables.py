@@ -144,6 +144,13 @@ class DenseTable(Table):
         if self.buckets < 4 or self.buckets & self.buckets - 1:
             k.fail(f"Number of buckets must be at least 4 and a power of 2, got: {self.buckets}")
 
+    def _batch_shape(self, k: Call, keys: Array) -> tuple[int, ...]:
+        batch = super()._batch_shape(k, keys)
+        if math.prod(batch[1:]) != 1:  # Unlike the other tables, it takes one list of keys.
+            expected = specs.show((batch[0], *self.key_shape))
+            k.fail(f"Expected key shape {expected} got {specs.show(keys.shape)}")
+        return batch
+
     def _keys(self, k: Call, keys: Array) -> list[Any]:
         listed = self._listed(keys)
         for name, reserved in (("empty_key", self.empty), ("deleted_key", self.deleted)):
