@@ -59,7 +59,7 @@ def reduced(reduce_op: ReduceOp, values: Sequence[Any], copies: int, workers: in
             results[index] = value.values[0]
         elif isinstance(value, DistributedValues):
             columns[index] = value.values
-        elif workers > 1 and (copies == 1 or reduce_op is ReduceOp.MEAN):
+        elif workers > 1:
             columns[index] = (value,) * copies
         elif copies > 1 and reduce_op is ReduceOp.SUM and not (isinstance(value, int | float) and value == 0):
             raise ValueError(f"A non-DistributedValues value {value} cannot be reduced with {reduce_op}.")
