@@ -168,7 +168,8 @@ def if_stmt(
 ) -> None:
     """Only the first `nouts` of the names are used afterwards."""
     if not is_symbolic(cond):
-        return body() if cond else orelse()
+        (body if cond else orelse)()
+        return
     before = get_state()
 
     def run(branch: Callable[[], None]) -> Sequence[Any]:
