@@ -194,6 +194,17 @@ def arrays_without_loops():
 
 
 @frozen
+def chosen_indices():
+    indices, array = (
+        tf.placeholder(tf.int32, [None], "indices"),
+        tf.TensorArray(tf.int32, 3, element_shape=[]),
+    )
+    start = [0, array.scatter(indices[:1], [7])]
+    _, array = tf.while_loop(lambda i, a: i < 2, lambda i, a: (i + 1, a.write(indices[i + 1], i)), start)
+    return [([tf.identity(array.stack(), "y")], {indices: [1, 2, 0]})]
+
+
+@frozen
 def growing_array():
     n, array = tf.placeholder(tf.int32, [], "n"), tf.TensorArray(tf.int32, 0, True, element_shape=[])
     _, array = tf.while_loop(lambda i, a: a.size() < n, lambda i, a: (i + 1, a.write(i, i * i)), [0, array])

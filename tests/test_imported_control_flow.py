@@ -82,6 +82,15 @@ def test_a_guarded_assert_names_the_graphs_own_op(mode, sess, monkeypatch):
     assert raised.value.op is sess.graph.get_operation_by_name("assert_less/Assert/AssertGuard/Assert")
 
 
+@pytest.mark.parametrize("mode", ["never", "always"])
+def test_an_index_is_written_once(mode, sess, monkeypatch):
+    load("chosen_indices", sess)
+    monkeypatch.setattr(policy, "compile_mode", mode)
+    for indices, message in (([2, 0, 2], "index 2 .* already been written"), ([0, 1, 3], "3")):
+        with pytest.raises(tf.errors.InvalidArgumentError, match=message):
+            sess.run("y:0", {"indices:0": indices})
+
+
 def test_a_tensor_inside_a_branch_can_be_fetched_only_when_it_is_taken(sess):
     load("computed_predicates", sess)
     assert sess.run("cond/cond/mul:0", {"x:0": [1, 1, 3]}).tolist() == [2, 2, 6]

@@ -21,10 +21,10 @@ from tfcompat.ops.control.values import HostList
 from tfcompat.runtime.imported.copies import Copy, Writer
 from tfcompat.runtime.imported.reading import Reading
 from tfcompat.runtime.imported.structure import Node, Unstructured, every_node
+from tfcompat.runtime.imported.write_once import WRITERS, doubtful_arrays
 
-_WRITERS = ("TensorArrayWriteV3", "TensorArrayScatterV3", "TensorArraySplitV3")
 READERS = ("TensorArrayReadV3", "TensorArrayGatherV3", "TensorArrayConcatV3", "TensorArraySizeV3")
-ARRAY_OPS = ("TensorArrayV3", "TensorArrayGradV3", "TensorArrayCloseV3", *_WRITERS, *READERS)
+ARRAY_OPS = ("TensorArrayV3", "TensorArrayGradV3", "TensorArrayCloseV3", *WRITERS, *READERS)
 
 
 def _item_shape(k: Call, value: Any, indices: Array, declared: np.ndarray) -> Array:
@@ -48,6 +48,27 @@ _ITEM_SHAPE = OpDef(
 )
 
 
+def _check_counts(k: Call, counts: Array, indices: Array) -> None:
+    if counts.size:
+        message = "Could not write to TensorArray index {} because it has already been written to."
+        k.check((counts <= 1).all(), message, k.xp.ravel(indices)[counts.argmax()])
+
+
+def _check_size(k: Call, size: Array, lengths: Array) -> None:
+    k.check(
+        size == len(lengths), f"The TensorArray's size is {{}}, but there are {len(lengths)} lengths", size
+    )
+
+
+def _check(name: str, arguments: str, kernel: Any) -> OpDef:
+    return OpDef(name, signatures.parse_arguments(arguments, {}), (), {}, kernel, effect="other")
+
+
+_WRITTEN_ONCE = _check("TensorArrayWrittenOnce", "counts: int32, indices: int32", _check_counts)
+_FITS = _check("TensorArraySplitFits", "size: int32, lengths: int64", _check_size)
+_COUNTS = ("<writes>",)  # The sources of a list that counts the writes to each index.
+
+
 class Key(NamedTuple):
     """An array. `sources` lead from the array that `creator` made to its gradient, and on to that one's."""
 
@@ -62,6 +83,7 @@ class Key(NamedTuple):
 class Arrays:
     def __init__(self, reading: Reading, writer: Writer) -> None:
         self._makers, self._writer = reading.makers, writer
+        self._doubtful = doubtful_arrays(reading)
         self.lists: dict[Key, Tensor] = {}
         self._unstacked: dict[Operation, Tensor] = {}  # It shows the items' shape even if there are none.
 
@@ -76,8 +98,12 @@ class Arrays:
 
     def changed(self, nodes: Iterable[Node]) -> list[Key]:
         """The arrays that exist already, and that these nodes write to."""
-        keys = [self._key(node.inputs[0]) for node in every_node(nodes) if node.kind in _WRITERS]
+        keys = [self._key(node.inputs[0]) for node in every_node(nodes) if node.kind in WRITERS]
+        keys += [Key(key.creator, _COUNTS) for key in keys if self._is_counted(key)]
         return [key for key in dict.fromkeys(keys) if Key(key.creator) in self.lists]
+
+    def _is_counted(self, key: Key) -> bool:
+        return not key.sources and key.creator in self._doubtful
 
     def current(self, key: Key) -> Tensor:
         if key in self.lists:
@@ -117,7 +143,9 @@ class Arrays:
             return flow.op, [None, flow]
         if attrs.get("T", attrs.get("dtype")) not in (None, key.creator.attrs["dtype"]):
             raise Unstructured(f"'{node.op.name}' has another dtype than its TensorArray")
-        if node.kind in _WRITERS:
+        if node.kind in WRITERS:
+            if self._is_counted(key):
+                self._count(Key(key.creator, _COUNTS), inputs[0], node.kind == "TensorArrayWriteV3")
             self.lists[key] = self._write(node.kind, key, *inputs[:2])
             return self.lists[key].op, [inputs[-1]]
         op = self._read(node, key, inputs[0])
@@ -125,11 +153,27 @@ class Arrays:
             new.sizes = old.sizes
         return op, list(op.outputs)
 
+    def _count(self, key: Key, indices: Tensor, is_scalar: bool) -> None:
+        writer, int32 = self._writer, dtypes.int32
+        attrs = {"element_dtype": int32, "resize_if_index_out_of_bounds": key.creator.attrs["dynamic_size"]}
+        (ones,) = writer.add("OnesLike", indices, T=int32).outputs
+        if is_scalar:
+            op = writer.add("TensorListAddItem", self.current(key), indices, ones, **attrs)
+        else:
+            op = writer.add("TensorListScatterAdd", self.current(key), ones, indices, **attrs)
+        self.lists[key], reader = op.outputs[0], "TensorListGetItem" if is_scalar else "TensorListGather"
+        (counts,) = writer.add(
+            reader, self.lists[key], indices, writer.constant([]), element_dtype=int32
+        ).outputs
+        writer.keep(writer.add(_WRITTEN_ONCE, counts, indices))
+
     def _write(self, kind: str, key: Key, first: Tensor, second: Tensor) -> Tensor:
         """Writes to a gradient array add up."""
         add, dtype = self._writer.add, key.creator.attrs["dtype"]
         if kind == "TensorArraySplitV3":
             kinds = {"element_dtype": dtype, "shape_type": dtypes.int32}
+            if not key.creator.attrs["dynamic_size"]:
+                self._writer.keep(add(_FITS, *add("TensorListLength", self.current(key)).outputs, second))
             (parts,) = add("TensorListSplit", first, self._declared(key), second, **kinds).outputs
             return add("TensorListAdd", self.current(key), parts).outputs[0] if key.sources else parts
         if kind == "TensorArrayWriteV3":
