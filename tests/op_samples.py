@@ -56,11 +56,11 @@ def traced(sample):
     if op_def.cell:
         first = op_def.initial(node) if op_def.initial else None
         kinds[op_def.cell(node)] = None if first is None else (first.shape, first.dtype)
-    step = Step(node, range(len(values)), [-1 - i for i in range(len(node.output_dtypes))])
+    step = Step(node, node.inputs, node.outputs)
 
     def build(known):
         leaves = []
-        inputs = {i: split(value, leaves, i in known) for i, value in enumerate(values)}
+        inputs = {tensors[i]: split(value, leaves, i in known) for i, value in enumerate(values)}
         return Executable([step], (), {}, inputs, leaves, step.outputs, kinds)
 
     try:

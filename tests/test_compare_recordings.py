@@ -9,6 +9,7 @@ import pytest
 import tensorflow as tf
 
 import tfcompat
+from tfcompat.runtime import policy
 from tfcompat.toolkits.comparing import recordings
 
 VERSION_1 = Path(__file__).parent / "data" / "recording_v1.zip"
@@ -27,6 +28,11 @@ def compare(offset=0.0, steps=2, activation=tf.tanh, **options):
         fetches = [y, tf.assign_add(weights, y), tf.strings.upper(words)]
         feeds = [{x: random.random(3), words: [b"a\xff", b""]} for _ in range(steps)]
         return tfcompat.compare(fetches, feeds, **options)
+
+
+@pytest.fixture(autouse=True)
+def plain_runs_are_interpreted(monkeypatch):
+    monkeypatch.setattr(policy, "compile_mode", "never")
 
 
 @pytest.fixture
@@ -90,7 +96,7 @@ def test_a_later_version_and_compression_are_refused_by_name(path):
         compare(on="host", against=rewritten(path, len, zipfile.ZIP_DEFLATED))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(24))
 def test_damaged_bytes_are_refused_or_harmless(path, seed):
     random, data = np.random.default_rng(seed), bytearray(path.read_bytes())
     place = random.integers(len(data))
@@ -102,7 +108,7 @@ def test_damaged_bytes_are_refused_or_harmless(path, seed):
         assert path.name in error.message
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(48))
 def test_a_wrong_field_behind_good_checksums_gives_no_python_error(path, seed):
     random = np.random.default_rng(seed)
 

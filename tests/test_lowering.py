@@ -8,12 +8,13 @@ import tensorflow as tf
 
 import tfcompat
 from tfcompat.framework import context, registry
-from tfcompat.runtime import placement
+from tfcompat.runtime import placement, policy
 from tfcompat.runtime.executables import Executable, every_step
 from tfcompat.runtime.lowering import tracing_scope
 from tfcompat.runtime.plans import plan_steps
 
 PLATFORMS = ("cuda", "tpu")
+REGISTERED_BY_TESTS = ("test_", "cases_", "tfcompat.builders.custom_ops")
 SAMPLES = op_samples.read_table()
 
 
@@ -55,7 +56,6 @@ def composite_program():
         captured = tf.compat.v2.Variable([1.0, 2.0])
     scratch = tf.raw_ops.TemporaryVariable(shape=[4, 2], dtype=tf.float32, var_name="scratch")
     state = [tf.get_variable("v", [2]), tf.raw_ops.Variable(shape=[2], dtype=tf.float32), captured.handle]
-    image = tf.reshape(x, [1, 2, 2, 2])
     parts = [
         rows.read(index),
         rows.gather([0, 2]),
@@ -69,7 +69,6 @@ def composite_program():
         tf.raw_ops.GRUBlockCell(
             x=x, h_prev=x, w_ru=tf.ones([4, 4]), w_c=tf.ones([4, 2]), b_ru=x[:, 0], b_c=x[0]
         )[3],
-        image,
     ]
     results = [
         *tf.gradients(parts, x),
@@ -92,7 +91,7 @@ def test_ops_with_bodies_and_lists_lower_and_no_device_op_is_left_out():
     ours = {
         name
         for name, op in registry.OPS.items()
-        if op.on != "host" and getattr(op.kernel, "__module__", "") != "tfcompat.builders.custom_ops"
+        if op.on != "host" and not getattr(op.kernel, "__module__", "").startswith(REGISTERED_BY_TESTS)
     }
     assert not ours - covered, "add these ops to the table; see tests/op_samples.py"
 
@@ -117,3 +116,22 @@ def test_an_op_with_no_lowering_for_the_platform_runs_on_the_host(monkeypatch):
     assert "Cos 'lacking'" in str(plan) and "JAX cannot lower it for cpu" in str(plan)
     compiled = {op.type for segment in plan.segments if segment.calls for op in segment.ops}
     assert {"Exp", "AssignAdd"} <= compiled and "Cos" not in compiled
+
+
+def test_an_op_with_no_numpy_kernel_either_goes_to_the_cpu(monkeypatch):
+    from jax.extend.core import Primitive
+    from jax.interpreters import mlir
+
+    def rule(_, x):  # With no accelerator here, the default device plays one.
+        if jax.config.jax_default_device is None:
+            raise NotImplementedError("no rule for this platform")
+        return [x]
+
+    cpu_only = Primitive("cpu_only")
+    cpu_only.def_abstract_eval(lambda x: x)
+    mlir.register_lowering(cpu_only, rule)
+    monkeypatch.setattr(policy, "compile_mode", "always")
+    monkeypatch.setattr(registry.OPS["Cos"], "on", "jax")
+    monkeypatch.setattr(registry.OPS["Cos"], "kernel", lambda k, x: cpu_only.bind(k.xp.cos(x)))
+    x = tf.placeholder(tf.float32, [2])
+    assert tf.Session().run(tf.cos(x + 1) * 2, {x: [0, 1]}) == pytest.approx(np.cos([1, 2]) * 2)

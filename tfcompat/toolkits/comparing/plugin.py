@@ -62,7 +62,7 @@ def tf_device(request: pytest.FixtureRequest) -> Iterator[str]:
 @pytest.fixture
 def assert_agree(request: pytest.FixtureRequest) -> Callable[..., Any]:
     """tfcompat.assert_agree, which by default compares each of --tf-devices with the CPU in float64."""
-    import tfcompat
+    from tfcompat.toolkits.comparing import api
 
     def check(
         fetches: Any, feed_dict: Any = None, session: Any = None, on: Any = None, **options: Any
@@ -70,6 +70,6 @@ def assert_agree(request: pytest.FixtureRequest) -> Callable[..., Any]:
         __tracebackhide__ = True
         if on is None:
             on = ["cpu:float64"] * (options.get("against") is None) + _devices(request.config)
-        return tfcompat.assert_agree(fetches, feed_dict, session, on, **options)
+        return api.assert_agree(fetches, feed_dict, session, on, **options)
 
     return check
