@@ -136,6 +136,12 @@ def test_to_jax_of_a_frozen_network_with_a_traced_flag(sess):
         assert_close([found], run["values"])
 
 
+def test_compare_replays_a_python_function_beside_imported_loops(sess):
+    run, calls = load("lstm", sess)[0], []
+    y = tf.py_func(lambda y: calls.append(1) or y, [sess.graph.get_tensor_by_name("y:0")], tf.float32)
+    assert tf.compare(y * 2, run["feeds"], on=["cpu:float64", "cpu:float32"]).ok and len(calls) == 1
+
+
 def outcome(graph, init, fetches, feeds):
     """The values of two runs and then of all variables, or that a run failed."""
     with tf.Session(graph=graph) as sess:

@@ -60,7 +60,8 @@ def capture(form: Form, program: Program, run: Run, values: dict[Any, Any]) -> C
         return [(cell.value, cell.buffer) if (cell := store.cells.get(key)) else (None, None) for key in keys]
 
     def tap(call: HostCall, step: Step, inputs: list[Any]) -> Any:
-        if step.op not in form.outside:
+        op = step.op.identity  # The plan of an imported graph runs copies, and adds ops on their behalf.
+        if op not in form.outside or op.type != step.op.type:
             return call.evaluate(step, inputs)
         old = contents()
         results = call.evaluate(step, inputs)
@@ -70,7 +71,7 @@ def capture(form: Form, program: Program, run: Run, values: dict[Any, Any]) -> C
                 i for i, (a, b) in enumerate(zip(old, contents())) if a[0] is not b[0] or a[1] is not b[1]
             ]
             writes = list(zip(changed, read_cells(store, [keys[i] for i in changed]), strict=True))
-            answers.setdefault(form.index[step.op], []).append(([detached(x) for x in results], writes))
+            answers.setdefault(form.index[op], []).append(([detached(x) for x in results], writes))
         return results
 
     before, started = read_cells(store, keys), time.perf_counter()

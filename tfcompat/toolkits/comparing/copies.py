@@ -142,6 +142,7 @@ class Copy:
             [self._op(op) for op in form.targets],
             set(self.fed),
             form.may_not_end,
+            rewrites=False,  # Reports speak of the graph's own ops.
         )
         self.program = Program(pruned.steps, pruned.sources, pruned.results)
 
