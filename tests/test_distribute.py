@@ -196,3 +196,12 @@ def test_towers_average_their_gradients_as_in_1_12():
         total = strategy.unwrap(strategy.reduce(tf.VariableAggregation.SUM, x, "/cpu:0"))
     sess = started()
     assert (sess.run([step, total])[1], sess.run(strategy.unwrap(w))) == ((6.0,), (-2.0, -2.0))
+
+
+def test_a_gradient_across_the_replicas_is_refused():
+    strategy = tf.distribute.MirroredStrategy(CPUS)
+    with strategy.scope():
+        w = tf.Variable(1.0)
+        total = strategy.reduce("SUM", strategy.experimental_run_v2(lambda: w * 2))
+        with pytest.raises(ValueError, match="must be taken in a replica"):
+            tf.gradients(total, w)

@@ -185,3 +185,24 @@ def test_a_port_in_use_and_an_absent_chief_are_errors(monkeypatch):
     monkeypatch.setenv("TF_CONFIG", tf_config(cluster, 1))
     with pytest.raises(tf.errors.DeadlineExceededError, match="chief at 127"):
         tf2.distribute.MultiWorkerMirroredStrategy(communication_options=options)
+
+
+def test_an_evaluator_follows_the_checkpoints_and_workers_need_a_strategy(monkeypatch, tmp_path):
+    def model_fn(features, mode):
+        return tf.estimator.EstimatorSpec(mode, None, features, tf.train.get_global_step().assign_add(1))
+
+    def input_fn():
+        return tf.data.Dataset.from_tensor_slices([1.0, 3.0])
+
+    def train_and_evaluate(steps, strategy=None):
+        config = tf.estimator.RunConfig(train_distribute=strategy, eval_distribute=strategy)
+        specs = tf.estimator.TrainSpec(input_fn, steps), tf.estimator.EvalSpec(input_fn, start_delay_secs=0)
+        return tf.estimator.train_and_evaluate(tf.estimator.Estimator(model_fn, tmp_path, config), *specs)[0]
+
+    alone = train_and_evaluate(2, tf.distribute.OneDeviceStrategy("/cpu:0"))
+    cluster = {"worker": ["127.0.0.1:1", "127.0.0.1:2"]}
+    monkeypatch.setenv("TF_CONFIG", tf_config(cluster, 0, "evaluator"))
+    assert train_and_evaluate(2) == alone == {"loss": 2.0, "global_step": 2}
+    monkeypatch.setenv("TF_CONFIG", tf_config(cluster))
+    with pytest.raises(NotImplementedError, match="MultiWorkerMirroredStrategy"):
+        train_and_evaluate(3)

@@ -138,3 +138,10 @@ def case_how_batches_are_split():
         [split(x) for x in (numbers(11).batch(7), numbers(6).batch(6, True), named.batch(4, True))],
         [piece.values.numpy() for piece in pieces],
     )
+
+
+def case_each_replica_draws_its_own_numbers():
+    with mirrored().scope():
+        generator = tf.random.Generator.from_seed(1)
+    draws = [local(mirrored().run(lambda: generator.normal([2]))), generator.normal([2]).numpy()]
+    return draws, local(generator.state)

@@ -32,7 +32,7 @@ def compute_average_loss(
         losses = _weighted(losses, sample_weight)
     if global_batch_size is None:
         global_batch_size = array.shape(losses)[0] * strategy.current().num_replicas_in_sync
-    return math.reduce_sum(losses) / math.cast(global_batch_size, losses.dtype)
+    return math.div_no_nan(math.reduce_sum(losses), math.cast(global_batch_size, losses.dtype))
 
 
 def scale_regularization_loss(regularization_loss: Any) -> Any:

@@ -33,6 +33,8 @@ def _as_list(value: Any) -> list[Any]:
 
 def source_of(x: Any) -> Tensor:
     """The tensor at which every use of a variable starts."""
+    if getattr(x, "_is_distributed", False) is True:
+        x._require_one_copy()
     return x.handle if hasattr(x, "_handle") else convert(x, name="x", as_ref=True)
 
 

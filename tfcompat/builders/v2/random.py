@@ -12,7 +12,7 @@ import numpy as np
 from tfcompat.builders import array, math
 from tfcompat.builders.random import draws
 from tfcompat.builders.state.base import Variable
-from tfcompat.framework import dtypes, scopes
+from tfcompat.framework import context, dtypes, scopes
 from tfcompat.framework.conversion import convert_to_tensor
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.locations import unsupported
@@ -152,12 +152,28 @@ class Generator(AutoTrackable):
         self.reset(_state_of(key, counter))
 
     def skip(self, delta: Any) -> Any:
-        return raw.RngReadAndSkip(self._state_var.handle, self._alg, math.cast(delta, dtypes.uint64))
+        def advance(state: Any) -> Any:
+            return raw.RngReadAndSkip(state.handle, self._alg, math.cast(delta, dtypes.uint64))
+
+        strategy = self._state_var._distribute_strategy
+        if strategy is None or self._replica_context() is not None:
+            return advance(self._state_var)
+        return convert_to_tensor(strategy.extended.update(self._state_var, advance))
+
+    def _replica_context(self) -> Any:
+        """That of the strategy which mirrors the state, if we are in one of its replicas."""
+        modes = context.local.strategies
+        is_ours = modes and modes[-1].strategy is self._state_var._distribute_strategy
+        return modes[-1].replica_context if is_ours else None
 
     def _draw(self, op_type: str, shape: Any, *limits: Any, **attrs: Any) -> Any:
         shape = _shape_tensor(shape)
         words = array.bitcast(self.skip(math.reduce_prod(shape)), dtypes.uint64)
-        return emit(op_type, shape, words[2:], words[:2], self._alg, *limits, **attrs)
+        key = words[2:]
+        if (replica := self._replica_context()) is not None:  # The copies are equal; the draws must not be.
+            counter = math.cast([replica.replica_id_in_sync_group, 0], dtypes.uint64)
+            key = raw.StatelessRandomUniformFullIntV2([1], key, counter, self._alg, dtype=dtypes.uint64)
+        return emit(op_type, shape, key, words[:2], self._alg, *limits, **attrs)
 
     def _scaled(self, op_type: str, shape: Any, offset: Any, scale: Any, dtype: Any, name: str) -> Any:
         with scopes.name_scope(name):

@@ -16,6 +16,7 @@ from tfcompat.toolkits.estimator import config as estimator_config
 from tfcompat.toolkits.estimator.estimator import Estimator, call_with, verify_model_fn_args
 from tfcompat.toolkits.estimator.spec import EstimatorSpec, ModeKeys, checked_hooks
 from tfcompat.toolkits.platform.tf_inspect import fn_args
+from tfcompat.training.distribute.contexts import get_replica_context
 from tfcompat.training.monitoring.protocol import SessionRunArgs, SessionRunHook
 from tfcompat.training.optimizers.base import Optimizer
 
@@ -228,7 +229,10 @@ def _check_one_shard(group_assignment: Any) -> None:
 
 def cross_replica_sum(x: Any, group_assignment: Any = None, name: str | None = None) -> Any:
     _check_one_shard(group_assignment)
-    return array.identity(x, name=name or "CrossReplicaSum")
+    replica = get_replica_context()
+    return array.identity(
+        x if replica is None else replica.all_reduce("SUM", x), name=name or "CrossReplicaSum"
+    )
 
 
 class CrossShardOptimizer(Optimizer):

@@ -19,6 +19,7 @@ from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.graph_keys import GraphKeys
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.tracing.autograph import conversion
+from tfcompat.tracing.tape import GradientTape
 from tfcompat.training.distribute import contexts, values
 from tfcompat.training.summaries import resource_writers
 
@@ -190,6 +191,8 @@ class _Replica(threading.Thread):
     def _enter(self, stack: contextlib.ExitStack) -> None:
         for holder, settings in self._state:
             vars(holder).update(settings)
+        # A tape around the replicas would give a gradient for one copy of a variable alone.
+        context.local.tapes = [tape for tape in context.local.tapes if not isinstance(tape, GradientTape)]
         extended, store = self._strategy.extended, get_variable_scope_store()
         replica = ReplicaContext(self._strategy, extended._first_replica + self._index)
         replica._thread = self

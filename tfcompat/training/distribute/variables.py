@@ -32,7 +32,7 @@ class DistributedVariable(DistributedValues, state.BaseResourceVariable):
 
     def __init__(self, strategy: Any, values: Sequence[Any]) -> None:
         super().__init__(values)
-        self._distribute_strategy, self._extended = strategy, strategy.extended
+        self._extended = strategy.extended
         for key in _OF_THE_FIRST:
             setattr(self, key, getattr(values[0], key))
         for each in values:
@@ -44,7 +44,7 @@ class DistributedVariable(DistributedValues, state.BaseResourceVariable):
     device = property(lambda self: self._get().device)
     _devices = property(lambda self: tuple(each.device for each in self._values))
     op = property(lambda self: self._primary.op)
-    distribute_strategy = property(lambda self: self._distribute_strategy)
+    distribute_strategy = _distribute_strategy = property(lambda self: self._extended._strategy)
     __repr__ = DistributedValues.__repr__
 
     def _mode(self) -> contexts.Mode:
@@ -53,6 +53,12 @@ class DistributedVariable(DistributedValues, state.BaseResourceVariable):
 
     def _get(self) -> Any:
         return self._values[self._mode().copy or 0]
+
+    def _require_one_copy(self) -> None:
+        """Across replicas, a gradient would silently cover the first copy alone."""
+        now = contexts.mode()
+        if now.strategy is self._distribute_strategy and now.copy is None:
+            raise ValueError(f"The gradient for '{self.name}' must be taken in a replica. Use strategy.run.")
 
     def is_initialized(self, name: str | None = None) -> Any:
         return math.reduce_all([each.is_initialized() for each in self._values], name=name)
