@@ -2,6 +2,8 @@
 
 `import tfcompat as tf` gives TensorFlow 1.15's namespace, and `tfcompat.install()` makes
 `import tensorflow` give it too.
+
+PYTEST_DONT_REWRITE: pytest loads our plugin, and would warn when this package is imported already.
 """
 
 from __future__ import annotations
