@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from tfcompat.framework.composite import CompositeTensor
+from tfcompat.framework import dtypes
+from tfcompat.framework.composite import CompositeTensor, TypeSpec
 from tfcompat.framework.conversion import register_tensor_conversion_function
 from tfcompat.framework.emit import raw
+from tfcompat.framework.shapes import TensorShape, as_shape
 from tfcompat.framework.tensor import TensorLike
-from tfcompat.framework.tensor_spec import PartsSpec
+from tfcompat.framework.tensor_spec import TensorSpec
 
 
 class IndexedSlicesValue(NamedTuple):
@@ -28,9 +30,11 @@ class IndexedSlices(TensorLike, CompositeTensor):
     graph = property(lambda self: self.values.graph)
 
     @property
-    def _type_spec(self) -> PartsSpec:
-        parts = [self.values, self.indices] + ([] if self.dense_shape is None else [self.dense_shape])
-        return PartsSpec.of(IndexedSlices, ("values", "indices", "dense_shape"), parts)
+    def _type_spec(self) -> IndexedSlicesSpec:
+        shape, indices = TensorShape([None]).concatenate(self.values.shape[1:]), self.indices
+        count = indices.shape if indices.shape.ndims == 1 else None
+        size_dtype = None if self.dense_shape is None else self.dense_shape.dtype
+        return IndexedSlicesSpec(shape, self.dtype, indices.dtype, size_dtype, count)
 
     def consumers(self) -> list[Any]:
         return self.values.consumers()
@@ -41,6 +45,38 @@ class IndexedSlices(TensorLike, CompositeTensor):
     def __str__(self) -> str:
         shape = "" if self.dense_shape is None else f", dense_shape={self.dense_shape}"
         return f"IndexedSlices(indices={self.indices}, values={self.values}{shape})"
+
+
+class IndexedSlicesSpec(TypeSpec):
+    value_type = IndexedSlices
+
+    def __init__(
+        self,
+        shape: Any = None,
+        dtype: Any = dtypes.float32,
+        indices_dtype: Any = dtypes.int64,
+        dense_shape_dtype: Any = None,
+        indices_shape: Any = None,
+    ) -> None:
+        self._shape, self._dtype = as_shape(shape), dtypes.as_dtype(dtype)
+        self._indices = TensorSpec(as_shape(indices_shape).with_rank(1), indices_dtype)
+        self._dense_shape_dtype = None if dense_shape_dtype is None else dtypes.as_dtype(dense_shape_dtype)
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return self._shape, self._dtype, self._indices.dtype, self._dense_shape_dtype, self._indices.shape
+
+    @property
+    def _component_specs(self) -> tuple[TensorSpec, ...]:
+        parts = TensorSpec(self._indices.shape.concatenate(self._shape[1:]), self._dtype), self._indices
+        if self._dense_shape_dtype is None:
+            return parts
+        return *parts, TensorSpec([self._shape.ndims], self._dense_shape_dtype)
+
+    def _to_components(self, value: Any) -> tuple[Any, ...]:
+        return (value.values, value.indices, value.dense_shape)[: len(self._component_specs)]
+
+    def _from_components(self, components: Any) -> Any:
+        return IndexedSlices(*components)
 
 
 def _to_dense(value: IndexedSlices, dtype: Any = None, name: str | None = None, as_ref: bool = False) -> Any:

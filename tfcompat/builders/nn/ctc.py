@@ -122,3 +122,16 @@ def edit_distance(hypothesis: Any, truth: Any, normalize: bool = True, name: str
             raise TypeError(f"{what} must be a SparseTensor.")
         parts += [sequences.indices, sequences.values, sequences.dense_shape]
     return raw.EditDistance(*parts, normalize=normalize, name=name)
+
+
+def ctc_unique_labels(labels: Any, name: str | None = None) -> list[Any]:
+    """Each row's labels in the order of their first use, padded with 0, and each label's place among them."""
+    with name_scope(name, "ctc_unique_labels", [labels]):
+        labels = math.cast(convert(labels, name="labels"), dtypes.int64)
+        places = math.range(array.shape(labels)[1])
+        is_same = math.cast(math.equal(labels[:, :, None], labels[:, None]), dtypes.int32)
+        firsts = math.argmax(is_same, 2, output_type=dtypes.int32)
+        is_first = math.cast(math.equal(firsts, places), dtypes.int32)
+        ranks = array.gather(math.cumsum(is_first, 1, exclusive=True), firsts, batch_dims=1)
+        belongs = is_first[:, :, None] * math.cast(math.equal(ranks[:, :, None], places), dtypes.int32)
+        return [math.reduce_sum(labels[:, :, None] * math.cast(belongs, dtypes.int64), 1), ranks]

@@ -99,7 +99,7 @@ sparse_reduce_sum_sparse = _reduction("SparseReduceSumSparse", "sparse_reduce_su
 sparse_reduce_max_sparse = _reduction("SparseReduceMaxSparse", "sparse_reduce_max_sparse")
 
 
-def _cross(inputs: Any, name: str | None, **attrs: Any) -> SparseTensor:
+def crossed(op_type: str, inputs: Any, name: str | None, **attrs: Any) -> SparseTensor:
     if not isinstance(inputs, list | tuple):
         raise TypeError("Inputs must be a list")
     if not all(isinstance(x, SparseTensor | Tensor) for x in inputs):
@@ -111,7 +111,7 @@ def _cross(inputs: Any, name: str | None, **attrs: Any) -> SparseTensor:
         return x if x.dtype == dtypes.string else math.cast(x, dtypes.int64)
 
     return SparseTensor(
-        *raw.SparseCross(
+        *getattr(raw, op_type)(
             [x.indices for x in sparse],
             [feature(x.values) for x in sparse],
             [x.dense_shape for x in sparse],
@@ -125,7 +125,7 @@ def _cross(inputs: Any, name: str | None, **attrs: Any) -> SparseTensor:
 
 
 def sparse_cross(inputs: Any, name: str | None = None) -> SparseTensor:
-    return _cross(inputs, name, hashed_output=False, num_buckets=0, hash_key=DEFAULT_HASH_KEY)
+    return crossed("SparseCross", inputs, name, hashed_output=False, num_buckets=0, hash_key=DEFAULT_HASH_KEY)
 
 
 def sparse_cross_hashed(
@@ -133,6 +133,11 @@ def sparse_cross_hashed(
 ) -> SparseTensor:
     if num_buckets < 0:
         raise ValueError(f"num_buckets must be at least 0, not {num_buckets}")
-    return _cross(
-        inputs, name, hashed_output=True, num_buckets=num_buckets, hash_key=hash_key or DEFAULT_HASH_KEY
+    return crossed(
+        "SparseCross",
+        inputs,
+        name,
+        hashed_output=True,
+        num_buckets=num_buckets,
+        hash_key=hash_key or DEFAULT_HASH_KEY,
     )

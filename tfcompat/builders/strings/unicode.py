@@ -98,3 +98,50 @@ def unicode_split(
     with name_scope(name, "UnicodeSplit", [input]):
         codes = unicode_decode(input, input_encoding, errors, replacement_char)
         return unicode_encode(codes[..., None], input_encoding, errors, replacement_char)
+
+
+def unicode_decode_with_offsets(
+    input: Any,
+    input_encoding: str,
+    errors: str = "replace",
+    replacement_char: int = 65533,
+    replace_control_characters: bool = False,
+    name: str | None = None,
+) -> tuple[Any, Any]:
+    """The code points, and the byte where each starts."""
+    found: list[Any] = []
+
+    def decode(strings: Any) -> Any:
+        found.extend(
+            raw.UnicodeDecodeWithOffsets(
+                strings,
+                input_encoding=input_encoding,
+                errors=errors,
+                replacement_char=replacement_char,
+                replace_control_characters=replace_control_characters,
+            )
+        )
+        return ragged.RaggedTensor.from_row_splits(found[1], found[0], validate=False)
+
+    with name_scope(name, "UnicodeDecodeWithOffsets", [input]):
+        input = ragged.convert_to_tensor_or_ragged_tensor(input, dtypes.string, name="input")
+        if input.shape.ndims is None:
+            raise ValueError("Rank of `input` must be statically known.")
+        codes = ragged.per_string(input, decode)
+        return codes, codes.with_flat_values(found[2]) if ragged.is_ragged(codes) else found[2]
+
+
+def unicode_split_with_offsets(
+    input: Any,
+    input_encoding: str,
+    errors: str = "replace",
+    replacement_char: int = 65533,
+    name: str | None = None,
+) -> tuple[Any, Any]:
+    with name_scope(name, "UnicodeSplitWithOffsets", [input]):
+        codes, offsets = unicode_decode_with_offsets(input, input_encoding, errors, replacement_char)
+        return unicode_encode(codes[..., None], input_encoding, errors, replacement_char), offsets
+
+
+def unicode_script(input: Any, name: str | None = None) -> Any:
+    return raw.UnicodeScript(input, name=name)

@@ -115,6 +115,7 @@ OUR_OPS: dict[str, Expansion | None] = {
 }
 # Ops that only the API of TensorFlow 2, or contrib, builds and registers. They are written as they are.
 OPTIONAL_OPS = """
+    SparseFeatureCross
     DisableCopyOnRead GatherTree ImageProjectiveTransformV3 MatrixDiagPartV3 MatrixDiagV3 MatrixSetDiagV3
     Ndtri RngReadAndSkip StatelessRandomGammaV2 StatelessRandomGetKeyCounter StatelessRandomNormalV2
     StatelessRandomUniformFullIntV2 StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessShuffle

@@ -29,6 +29,8 @@ class Place(NamedTuple):
     rewrites: frozenset[str] = frozenset()
     path: Hashable = None
     ignores_errors: bool = False
+    # Takes the tag and the value of each measurement, where statistics are gathered.
+    record: Callable[[bytes, float], None] | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 import sys
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -77,6 +78,35 @@ def _decode_shape(input: Spec) -> list[Shape]:
 def _decode(k: Call, input: Array) -> list[Array]:
     texts = [_decoded(k, data) for data in input.ravel()]
     return [np.cumsum([0, *map(len, texts)]), np.array(list(map(ord, "".join(texts))), np.int32)]
+
+
+def _with_offsets(k: Call, data: bytes) -> Iterator[tuple[int, int]]:
+    """Each code point, and the byte where it starts."""
+    codec, start = _codec(k, data)
+    while start < len(data):
+        try:
+            text, stop = data[start:].decode(codec), len(data)
+        except UnicodeDecodeError as error:
+            text, stop = data[start : start + error.start].decode(codec), start + error.end
+        for character in text:
+            is_bad = k.op.attrs["replace_control_characters"] and _CONTROL.match(character)
+            yield from ((ord(each), start) for each in (_substitute(k) if is_bad else character))
+            start += len(character.encode(codec))
+        if start < stop:
+            yield from ((ord(each), start) for each in _substitute(k))
+        start = stop
+
+
+@host_op(
+    "UnicodeDecodeWithOffsets",
+    "input: string -> row_splits: Tsplits, char_values: int32, char_to_byte_starts: int64",
+    f"{_DECODING}; Tsplits: index = int64",
+    lambda input: [*_decode_shape(input), (None,)],
+)
+def _decode_with_offsets(k: Call, input: Array) -> list[Array]:
+    rows = [list(_with_offsets(k, data)) for data in input.ravel()]
+    pairs = np.array([pair for row in rows for pair in row], np.int64).reshape(-1, 2)
+    return [np.cumsum([0, *map(len, rows)]), pairs[:, 0], pairs[:, 1]]
 
 
 def _encode_shape(values: Spec, splits: Spec) -> Shape:

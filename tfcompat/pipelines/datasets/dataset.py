@@ -71,6 +71,8 @@ class DatasetV2(NewerMethods, CompositeTensor):
             dataset = dataset._then("OptimizeDataset", convert(rewrites, dtypes.string, "optimizations"))
         if self.options().experimental_optimization.autotune is not False:
             dataset = dataset._then("ModelDataset")
+        if (stats := self.options().experimental_stats).aggregator is not None:
+            dataset = stats.aggregator._watch(dataset, stats)
         return dataset
 
     def __iter__(self) -> Any:

@@ -56,8 +56,6 @@ class _Group:
             raise AttributeError(f"Cannot set the property {name} on {type(self).__name__}.")
         if not isinstance(value, self._FIELDS[name]):
             raise TypeError(f'Property "{name}" must be of type {self._FIELDS[name]}, got: {value!r}')
-        if name == "aggregator" and value is not None:
-            raise unsupported("statistics of datasets")
         vars(self)[name] = value
 
     def __eq__(self, other: object) -> bool:

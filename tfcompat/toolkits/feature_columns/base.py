@@ -14,6 +14,8 @@ from tfcompat.framework.sparse_tensor import SparseTensor, SparseTensorValue
 class Column:
     """Columns are tuples of their settings, so equal ones share their work."""
 
+    is_sequence: Any = False
+
     @property
     def name(self) -> str:
         raise NotImplementedError

@@ -23,6 +23,7 @@ _OPTIONS = "ckpt_to_load_from tensor_name_in_ckpt max_norm trainable"
 
 
 class _OfBags(DenseColumn):
+    is_sequence = property(lambda self: self.categorical_column.is_sequence)
     parse_example_spec = property(lambda self: self.categorical_column.parse_example_spec)
 
 

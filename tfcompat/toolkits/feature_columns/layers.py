@@ -23,6 +23,8 @@ def _collections(given: Any) -> list[str]:
 
 
 def _rows(column: DenseColumn, features: Features, collections: list[str], trainable: bool) -> Any:
+    if column.is_sequence:
+        raise ValueError(f"{column.name} is a sequence column. Use sequence_input_layer for it.")
     tensor = column.dense(features, collections, trainable)
     return array.reshape(tensor, [array.shape(tensor)[0], column.variable_shape.num_elements()])
 
@@ -47,6 +49,20 @@ def input_layer(
     cols_to_output_tensors: Any = None,
 ) -> Any:
     """The columns side by side, in the order of their names."""
+    with state.variable_scope(None, "input_layer"):
+        return _side_by_side(
+            features, feature_columns, weight_collections, trainable, cols_to_vars, cols_to_output_tensors
+        )
+
+
+def _side_by_side(
+    features: Any,
+    feature_columns: Any,
+    weight_collections: Any,
+    trainable: bool,
+    cols_to_vars: Any,
+    cols_to_output_tensors: Any,
+) -> Any:
     columns, inputs, outputs = sorted_columns(feature_columns), Features(features), []
     for column in columns:
         if not isinstance(column, DenseColumn):
@@ -54,16 +70,42 @@ def input_layer(
                 "Items of feature_columns must be a _DenseColumn. You can wrap a categorical column with an"
                 f" embedding_column or indicator_column. Given: {column}"
             )
-    with state.variable_scope(None, "input_layer"):
-        for column in columns:
-            with state.variable_scope(None, column._var_scope_name):
-                outputs.append(_rows(column, inputs, _collections(weight_collections), trainable))
-                if cols_to_vars is not None:
-                    cols_to_vars[column] = _variables_here()
-        if cols_to_output_tensors is not None:
-            cols_to_output_tensors.update(zip(columns, outputs))
-        _check_batch_sizes(columns, outputs)
-        return array.concat(outputs, 1)
+    for column in columns:
+        with state.variable_scope(None, column._var_scope_name):
+            outputs.append(_rows(column, inputs, _collections(weight_collections), trainable))
+            if cols_to_vars is not None:
+                cols_to_vars[column] = _variables_here()
+    if cols_to_output_tensors is not None:
+        cols_to_output_tensors.update(zip(columns, outputs))
+    _check_batch_sizes(columns, outputs)
+    return array.concat(outputs, 1)
+
+
+class InputLayer:
+    """An input_layer that makes its variables once."""
+
+    def __init__(
+        self,
+        feature_columns: Any,
+        weight_collections: Any = None,
+        trainable: bool = True,
+        cols_to_vars: Any = None,
+        name: str = "feature_column_input_layer",
+        create_scope_now: bool = True,
+    ) -> None:
+        def layer(features: Any) -> Any:
+            return _side_by_side(features, feature_columns, weight_collections, trainable, cols_to_vars, None)
+
+        self.name, self._template = name, state.make_template(name, layer, create_scope_now)
+
+    def __call__(self, features: Any) -> Any:
+        return self._template(features)
+
+    variables = weights = property(lambda self: self._template.variables)
+    trainable_variables = trainable_weights = property(lambda self: self._template.trainable_variables)
+    non_trainable_variables = non_trainable_weights = property(
+        lambda self: self._template.non_trainable_variables
+    )
 
 
 def _unused_name(name: str) -> str:

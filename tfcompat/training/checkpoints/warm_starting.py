@@ -116,6 +116,53 @@ def load_and_remap_matrix_initializer(
     return initialize
 
 
+def load_linear_multiclass_bias_initializer(
+    ckpt_path: Any,
+    bias_tensor_name: str,
+    new_class_vocab_size: int,
+    old_class_vocab_file: Any,
+    new_class_vocab_file: Any,
+    num_class_oov_buckets: int = 0,
+    initializer: Any = None,
+    max_rows_in_memory: int = -1,
+) -> Callable[..., Any]:
+    files = old_class_vocab_file, new_class_vocab_file, None, None
+    return load_and_remap_matrix_initializer(
+        ckpt_path,
+        bias_tensor_name,
+        new_class_vocab_size,
+        1,
+        -1,
+        *files,
+        num_class_oov_buckets,
+        0,
+        initializer,
+        max_rows_in_memory,
+    )
+
+
+def load_variable_slot_initializer(
+    ckpt_path: Any,
+    old_tensor_name: str,
+    primary_partition_info: Any,
+    new_row_vocab_size: int,
+    new_col_vocab_size: int,
+    old_row_vocab_file: Any = None,
+    new_row_vocab_file: Any = None,
+    old_col_vocab_file: Any = None,
+    new_col_vocab_file: Any = None,
+    num_row_oov_buckets: int = 0,
+    num_col_oov_buckets: int = 0,
+    initializer: Any = None,
+    max_rows_in_memory: int = -1,
+) -> Callable[..., Any]:
+    """A slot is not told which part of a variable it belongs to, so that comes from the caller."""
+    options = dict(locals())
+    del options["primary_partition_info"]
+    load = load_and_remap_matrix_initializer(**options)
+    return lambda shape, dtype=dtypes.float32, partition_info=None: load(shape, dtype, primary_partition_info)
+
+
 def load_embedding_initializer(
     ckpt_path: Any,
     embedding_tensor_name: str,

@@ -118,3 +118,11 @@ def scale_gradient(inputs: Any, gradient_multiplier: Any) -> Any:
     return custom_gradient(lambda x: (array.identity(x), lambda grad: convert_to_tensor(grad) * factor))(
         inputs
     )
+
+
+def dense_to_sparse_tensor(dense_tensor: Any, ignore_value: Any = None) -> Any:
+    """Leaves out `ignore_value`, which by default is zero or the empty string."""
+    dense_tensor = convert_to_tensor(dense_tensor)
+    if ignore_value is None:
+        ignore_value = "" if dense_tensor.dtype == dtypes.string else 0
+    return dense_to_sparse(dense_tensor, ignore_value)

@@ -1,0 +1,1 @@
+"""contrib.layers' feature columns, which came before tf.feature_column."""
