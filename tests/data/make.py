@@ -68,9 +68,7 @@ def training_graph():
     x, y = tf.placeholder(tf.float32, [None, 3], "x"), tf.placeholder(tf.int32, [None], "y")
     logits = tf.layers.dense(tf.layers.dense(x, 4, tf.nn.relu, name="hidden"), 2, name="out")
     loss = tf.identity(tf.losses.sparse_softmax_cross_entropy(y, logits), "loss")
-    step = tf.train.AdamOptimizer(0.05).minimize(
-        loss, tf.train.get_or_create_global_step(), name="train"
-    )
+    step = tf.train.AdamOptimizer(0.05).minimize(loss, tf.train.get_or_create_global_step(), name="train")
     tf.add_to_collection("logits", logits)
     with started() as sess:
         for _ in range(3):
@@ -81,9 +79,7 @@ def training_graph():
 def rnn_training_graph():
     x = tf.placeholder(tf.float32, [None, None, 2], "x")
     _, state = tf.nn.dynamic_rnn(tf.nn.rnn_cell.BasicRNNCell(2), x, dtype=tf.float32)
-    tf.train.GradientDescentOptimizer(0.1).minimize(
-        tf.reduce_sum(state**2, name="loss"), name="train"
-    )
+    tf.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_sum(state**2, name="loss"), name="train")
     with started() as sess:
         save(sess, "rnn_training/model", meta=True)
 
@@ -102,9 +98,7 @@ def frozen_rnn():
     tokens = tf.placeholder(tf.int32, [None, None], "tokens")
     embedded = tf.nn.embedding_lookup(tf.get_variable("embedding", [6, 2]), tokens)
     lengths = tf.placeholder(tf.int32, [None], "lengths")
-    outputs, state = tf.nn.dynamic_rnn(
-        tf.nn.rnn_cell.LSTMCell(2), embedded, lengths, dtype=tf.float32
-    )
+    outputs, state = tf.nn.dynamic_rnn(tf.nn.rnn_cell.LSTMCell(2), embedded, lengths, dtype=tf.float32)
     tf.identity(outputs, "outputs")
     tf.identity(state.c, "memory")
     with started() as sess:
@@ -116,9 +110,7 @@ def frozen_batch_norm_cond():
     training = tf.placeholder_with_default(False, [], "training")
     tf.identity(tf.layers.batch_normalization(x, training=training, momentum=0.5), "y")
     with started() as sess:
-        sess.run(
-            tf.get_collection(tf.GraphKeys.UPDATE_OPS), {x: 3 * data(4, 2, 2, 2), training: True}
-        )
+        sess.run(tf.get_collection(tf.GraphKeys.UPDATE_OPS), {x: 3 * data(4, 2, 2, 2), training: True})
         freeze(sess, ["y"], "batch_norm_cond.pb")
 
 
@@ -131,14 +123,10 @@ def saved_model_v1():
         "size": tf.FixedLenFeature([1], tf.float32),
     }
     columns = tf.parse_example(records, spec)
-    ids = tf.contrib.lookup.index_table_from_file("colours.txt", num_oov_buckets=1).lookup(
-        columns["colour"]
-    )
+    ids = tf.contrib.lookup.index_table_from_file("colours.txt", num_oov_buckets=1).lookup(columns["colour"])
     score = tf.gather(tf.get_variable("offsets", [4, 1]), ids) + tf.layers.dense(columns["size"], 1)
     signatures = {
-        "serving_default": tf.saved_model.predict_signature_def(
-            columns, {"score": score, "ids": ids}
-        ),
+        "serving_default": tf.saved_model.predict_signature_def(columns, {"score": score, "ids": ids}),
         "regress": tf.saved_model.regression_signature_def(records, score),
     }
     builder = tf.saved_model.Builder("saved_model")
@@ -153,9 +141,7 @@ def saved_model_v1():
 
 def records():
     for name, kind in (("examples.tfrecord", ""), ("examples.tfrecord.gz", "GZIP")):
-        with tf.io.TFRecordWriter(
-            name, tf.io.TFRecordOptions(kind)
-        ) as writer, tf.Session() as sess:
+        with tf.io.TFRecordWriter(name, tf.io.TFRecordOptions(kind)) as writer, tf.Session() as sess:
             for n in range(3):
                 message = tf.train.Example()
                 columns = message.features.feature

@@ -79,13 +79,19 @@ export(
     api=1,
 )
 
+export(
+    "toolkits.platform.deprecation",
+    "deprecated deprecated_arg_values deprecated_args",
+    to="contrib.slim.deprecation",
+    api=1,
+)
 # slim's star imports bring these along, and programs write slim.nn.relu or slim.init_ops.
 for _package, _modules in {
     "python.ops": """array_ops clip_ops control_flow_ops init_ops math_ops nn nn_ops parsing_ops random_ops
         resource_variable_ops sparse_ops string_ops variable_scope vs=variable_scope vars_=variables""",
     "python.framework": "dtypes ops sparse_tensor sparse_tensor_py=sparse_tensor tensor_shape",
     "python.training": "moving_averages optimizer_=optimizer train=training",
-    "python.util": "deprecation nest",
+    "python.util": "nest",
     "python.platform": "logging=tf_logging resource_loader",
     "python.summary": "summary",
     "python.feature_column": "fc_core=feature_column",

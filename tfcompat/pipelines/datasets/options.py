@@ -6,7 +6,6 @@ import enum
 from typing import Any, ClassVar, TypeVar
 
 from tfcompat.framework import context
-from tfcompat.framework.locations import unsupported
 
 _DEFAULT_REWRITES = ("map_and_batch_fusion", "noop_elimination", "shuffle_and_repeat_fusion")
 T = TypeVar("T", bound="_Group")

@@ -148,7 +148,9 @@ class KMeans:
         if is_delayed:
             countdown = state.VariableV1(self._period, dtype=dtypes.int64, name="update_in_steps")
         if self._is_mini:
-            counts = state.VariableV1((array.zeros if is_delayed else array.ones)([self._count], dtypes.int64))
+            counts = state.VariableV1(
+                (array.zeros if is_delayed else array.ones)([self._count], dtypes.int64)
+            )
         inputs = [convert_to_tensor(x, dtypes.float32) for x in self._inputs]
         init_op = self._initializer(array.concat(inputs, 0), list(dict.fromkeys([centres, moving])), is_ready)
 

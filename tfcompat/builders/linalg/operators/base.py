@@ -156,7 +156,7 @@ class LinearOperator(Module):
 
     def _shape_part(self, part: int | slice, name: str) -> Any:
         with self._name_scope(name):
-            known = None if self.shape.ndims is None else self.shape.as_list()[part]
+            known: Any = None if self.shape.ndims is None else self.shape.as_list()[part]
             if None in np.ravel(known):
                 return self.shape_tensor()[part]
             return convert_to_tensor(known, dtypes.int32)

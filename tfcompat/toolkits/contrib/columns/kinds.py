@@ -110,6 +110,7 @@ def bucketized_column(source_column: Any, boundaries: Any) -> Any:
 
 
 class _Ids(_FeatureColumn, CategoricalColumn):
+    combiner: Any
     length = property(lambda self: self.num_buckets)
 
 

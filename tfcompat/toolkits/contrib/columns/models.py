@@ -12,7 +12,7 @@ from tfcompat.framework.sparse_tensor import SparseTensor
 from tfcompat.pipelines import parsing
 from tfcompat.toolkits.contrib.columns import kinds
 from tfcompat.toolkits.contrib.framework.variables import model_variable
-from tfcompat.toolkits.feature_columns.base import CategoricalColumn, DenseColumn, Features, with_values
+from tfcompat.toolkits.feature_columns.base import DenseColumn, Features, with_values
 
 
 def check_feature_columns(feature_columns: Any) -> None:
@@ -125,7 +125,7 @@ def weighted_sum_from_feature_columns(
                     terms.append(
                         math.matmul(array.reshape(inputs.get(column), [-1, column.dimension]), weights)
                     )
-                elif isinstance(column, CategoricalColumn):
+                elif isinstance(column, kinds._Ids | kinds._BucketizedColumn):
                     weights = _zeros(
                         "weights", [column.num_buckets, num_outputs], weight_collections, trainable
                     )
@@ -153,7 +153,7 @@ def joint_weighted_sum_from_feature_columns(
     inputs, shifted, size = Features(columns_to_tensors), [], 0
     with state.variable_scope(scope, "joint_weighted_sum_from_feature_columns"):
         for column in _ordered(feature_columns):
-            if not isinstance(column, CategoricalColumn):
+            if not isinstance(column, kinds._Ids | kinds._BucketizedColumn):
                 raise NotImplementedError(
                     "Real-valued columns are not supported. Use weighted_sum_from_feature_columns."
                 )

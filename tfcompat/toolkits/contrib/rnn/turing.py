@@ -29,7 +29,7 @@ class NTMCell(LayerRNNCell):
         read_head_num: int,
         write_head_num: int,
         shift_range: int = 1,
-        output_dim: int | None = None,
+        output_dim: Any = None,
         clip_value: Any = 20,
         dtype: Any = dtypes.float32,
         name: str | None = None,
