@@ -208,11 +208,12 @@ class TPUEstimator(Estimator):
             collections=[GraphKeys.GLOBAL_VARIABLES, GraphKeys.GLOBAL_STEP],
         )
 
-    def _call_input_fn(self, input_fn: Any, mode: str) -> Any:
+    def _call_input_fn(self, input_fn: Any, mode: str, input_context: Any = None) -> Any:
         if "params" not in fn_args(input_fn):
             raise ValueError(f"input_fn ({input_fn}) needs a params argument, to be given the batch size.")
         params = _with(self._params, batch_size=self._batch_sizes[mode])
-        return call_with(input_fn, mode=mode, params=params, config=self.config)
+        offered = {"input_context": input_context} if input_context else {}
+        return call_with(input_fn, mode=mode, params=params, config=self.config, **offered)
 
     def _call_model_fn_to_export(self, features: Any) -> EstimatorSpec:
         self._is_exporting = True
