@@ -64,3 +64,16 @@ def case_assertions_take_ragged_tensors():
         return [
             raises(check, rows, [[1.0, 2.0], [4.0]]) for check in (test.assertAllEqual, test.assertAllClose)
         ]
+
+
+def case_a_gradient_does_not_run_what_gives_only_a_known_shape():
+    w, count = tf.Variable([1.0, 2.0]), tf.Variable(0, trainable=False)
+    unfed = tf.placeholder(tf.float32, [2, 2])
+    with tf.control_dependencies([count.assign_add(1)]):
+        loss = tf.identity(tf.reduce_mean(w * w + unfed))
+    linear = tf.concat([3 * unfed, unfed[:1] @ tf.ones([2, 2])], 0)
+    step = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+    sess = tf.Session()
+    sess.run(tf.global_variables_initializer())
+    sess.run(step)
+    return sess.run([count, w, tf.gradients(tf.reduce_sum(linear, 1), unfed)])

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
+import numpy as np
+
 from tfcompat.framework import dtypes, specs
 from tfcompat.framework.conversion import constant
 from tfcompat.framework.emit import raw
@@ -24,8 +26,14 @@ def takes_slices(rule: F) -> F:
 
 
 def shape_of(x: Any, dtype: dtypes.DType = dtypes.int32) -> Any:
-    """The shape as a tensor. Static shapes are not trusted, since `set_shape` may have lied."""
-    return raw.Shape(x, out_type=dtype)
+    """A constant if it is known. As in TensorFlow, a gradient then does not run `x` or need its feeds."""
+    sizes = getattr(x, "sizes", None)
+    return constant(np.array(sizes, dtype.numpy)) if specs.is_known(sizes) else raw.Shape(x, out_type=dtype)
+
+
+def size_of(x: Any, dtype: dtypes.DType = dtypes.int32) -> Any:
+    size = specs.size(x.sizes)
+    return raw.Size(x, out_type=dtype) if size is None else constant(size, dtype)
 
 
 def conjugate(x: Any) -> Any:

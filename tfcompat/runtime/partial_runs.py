@@ -23,6 +23,7 @@ class PartialRun:
         self._graph, self._run = graph, run
         self._unfed: set[Any] = set(whole.fed)
         self._unfetched: set[Any] = {*whole.results, *whole.targets}
+        self._declared = self._unfed | self._unfetched
         self._steps = plan_steps(graph.body, whole.results, whole.targets, self._unfed, rewrites=False).steps
         self._values: dict[Any, Any] = {}
 
@@ -33,8 +34,10 @@ class PartialRun:
     def go_on(self, part: Request, given: Any) -> Any:
         fetched: set[Any] = {*part.results, *part.targets}
         for element in [*(set(part.fed) - self._unfed), *(fetched - self._unfetched)]:
+            if element not in self._declared:
+                raise _refusal(f"'{element.name}' was not specified in partial_run_setup.")
             raise _refusal(
-                f"'{element.name}' was not specified in partial_run_setup, or has already been used."
+                f"'{element.name}' has already been {'fed' if element in part.fed else 'fetched'}."
             )
         values, unfed = self._values | part.feed(given), self._unfed - set(part.fed)
         wanted, steps = set(fetched), []

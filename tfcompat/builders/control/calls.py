@@ -60,8 +60,8 @@ def _branch(function: Callable[..., Any], inputs: Sequence[Any]) -> list[Any]:
 
 def call_if(cond: Any, inputs: Any, then_branch: Any, else_branch: Any, name: str | None = None) -> Any:
     with name_scope(name, "If", [cond, *inputs]) as scope:
-        branches = [functools.partial(_branch, function, inputs) for function in (then_branch, else_branch)]
-        done, *results = choose(_truth(cond), *branches, strict=True)  # type: ignore[misc]
+        first, second = (functools.partial(_branch, f, inputs) for f in (then_branch, else_branch))
+        done, *results = choose(_truth(cond), first, second, strict=True)
         return _finish(done, results, scope)
 
 
@@ -121,7 +121,7 @@ def call_for(
 ) -> Any:
     """It is always a While, so `rewrite_with_while` decides only the default name."""
     with name_scope(name, "While" if rewrite_with_while else "For", [start, limit, delta, *inputs]) as scope:
-        bounds = [convert(bound, dtypes.int32) for bound in (start, limit, delta)]
+        bounds: list[Any] = [convert(bound, dtypes.int32) for bound in (start, limit, delta)]
         if any(bound.sizes for bound in bounds):
             raise _refusal(f"Each of start, limit and delta must be a scalar, got {bounds}")
         first, last, stride = bounds = [raw.Reshape(bound, []) for bound in bounds]

@@ -14,6 +14,7 @@ from tfcompat.framework.emit import raw
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.tensor import Tensor
+from tfcompat.ops.gradient_tools import shape_of
 
 
 class AggregationMethod:
@@ -42,7 +43,7 @@ def _seed(y: Tensor, grad: Any, position: int) -> Any:
     if grad is None:
         if y.dtype.is_complex:
             raise TypeError(f"Gradients of complex tensors must set grad_ys (y.dtype = {y.dtype!r})")
-        return raw.Fill(raw.Shape(y), constant(1, y.dtype.base_dtype, name=f"grad_ys_{position}"))
+        return raw.Fill(shape_of(y), constant(1, y.dtype.base_dtype, name=f"grad_ys_{position}"))
     numeric = y.dtype.is_floating or y.dtype.is_complex
     grad = (
         grad

@@ -11,6 +11,7 @@ from tfcompat.framework.emit import raw
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.tensor import Tensor
 from tfcompat.ops.control.list_gradients import ItemGradient
+from tfcompat.ops.gradient_tools import shape_of
 
 
 def is_differentiable(tensor: Tensor) -> bool:
@@ -21,7 +22,7 @@ def is_differentiable(tensor: Tensor) -> bool:
 
 
 def value_shape(tensor: Tensor) -> Any:
-    return raw.VariableShape(tensor) if tensor.dtype is dtypes.resource else raw.Shape(tensor)
+    return raw.VariableShape(tensor) if tensor.dtype is dtypes.resource else shape_of(tensor)
 
 
 def zeros_for(tensor: Tensor, dtype: dtypes.DType | None = None) -> Any:

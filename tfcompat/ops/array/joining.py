@@ -24,7 +24,7 @@ from tfcompat.ops.array.tools import (
     total,
 )
 from tfcompat.ops.backend import is_known, lax
-from tfcompat.ops.gradient_tools import like, takes_slices
+from tfcompat.ops.gradient_tools import like, shape_of, takes_slices
 
 
 def _is_index(x: Array) -> bool:
@@ -140,7 +140,7 @@ def _rows_of_each(grad: IndexedSlices, shapes: list[Any]) -> list[IndexedSlices]
 
 
 def _concat_gradients(values: Sequence[Any], axis: Any, grad: Any) -> list[Any]:
-    shapes = raw.ShapeN(list(values))
+    shapes = [shape_of(x) for x in values]
     if isinstance(grad, IndexedSlices):
         index, rank = evaluate(axis), values[0].shape.ndims
         if index is None or (index < 0 and rank is None):

@@ -15,7 +15,7 @@ from tfcompat.framework.registry import gradient, no_gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Spec
 from tfcompat.framework.static_values import constant_value
 from tfcompat.ops.backend import lax, total
-from tfcompat.ops.gradient_tools import conjugate, shape_of
+from tfcompat.ops.gradient_tools import conjugate, shape_of, size_of
 from tfcompat.ops.kernel_gradient import gradient_from_kernel
 from tfcompat.ops.math.common import extreme, is_integer, truncated_quotient, widened
 
@@ -113,7 +113,7 @@ def _sum_gradient(node: Any, grad: Any) -> list[Any]:
 
 @gradient("Mean")
 def _mean_gradient(node: Any, grad: Any) -> list[Any]:
-    before, after = (raw.Size(x, out_type=dtypes.int64) for x in (node.inputs[0], node.outputs[0]))
+    before, after = (size_of(x, dtypes.int64) for x in (node.inputs[0], node.outputs[0]))
     count = before // raw.Maximum(after, 1)
     if grad.dtype.size == 2:  # The count may not fit half precision.
         share = raw.Cast(grad, DstT=dtypes.float32) / raw.Cast(count, DstT=dtypes.float32)
