@@ -81,3 +81,10 @@ def test_a_text_meta_graph_as_windows_saves_it(tmp_path, sess, encoding, ending)
     file.write_text(file.read_text(), encoding, newline=ending)
     tf.train.import_meta_graph(file)
     assert sess.run("word:0") == "é".encode()
+
+
+def test_a_ragged_tensor_is_found_again_by_its_info():
+    with tf.Graph().as_default():
+        info = tf.saved_model.build_tensor_info(tf.ragged.constant([[[1], []], [[2, 3]]]))
+        found = tf.Session().run(tf.saved_model.get_tensor_from_tensor_info(info))
+    assert found.to_list() == [[[1], []], [[2, 3]]]

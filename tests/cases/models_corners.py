@@ -58,3 +58,16 @@ def case_ragged_assertions():
 def case_dense_table_takes_one_list_of_keys():
     table = tf.lookup.experimental.DenseHashTable(tf.int64, tf.int64, -1, empty_key=0, deleted_key=-2)
     return raises(tf.Session().run, table.lookup(tf.ones([2, 2], tf.int64)))
+
+
+def case_strings_that_mix_text_and_bytes():
+    pieces = tf.strings.split("a b", result_type="RaggedTensor")
+    mixed, pieces = tf.Session().run([tf.constant(["hola", b"\xc3\xa9"]), pieces])
+    return mixed, pieces.to_list(), raises(tf.IdentityReader().restore_state, [b"", b""])
+
+
+def case_tensor_info_of_a_ragged_tensor():
+    ragged = tf.ragged.constant([[[1], []], [[2, 3]]])
+    info = tf.saved_model.build_tensor_info(ragged)
+    described = info.composite_tensor
+    return described.type_spec.type_spec_class, [part.dtype for part in described.components]

@@ -26,7 +26,10 @@ def _each(function: Callable[[bytes], bytes], strings: np.ndarray) -> np.ndarray
 def _numbers(k: Call, data: bytes, shape: Any, width: int, dtype: DType, little_endian: bool) -> np.ndarray:
     size = dtype.size
     if width % size:
-        k.fail(f"Input to DecodeRaw has length {width} that is not a multiple of {size} ({dtype.name})")
+        k.fail(
+            f"Input to DecodeRaw has length {width} that is not a multiple of {size},"
+            f" the size of {dtype.name}"
+        )
     raw = np.frombuffer(data, np.uint8)
     if not little_endian:  # A complex number is reversed as a whole, so its parts change places.
         raw = raw.reshape(-1, size)[:, ::-1].flatten()

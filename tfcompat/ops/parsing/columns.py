@@ -70,6 +70,10 @@ def positions(counts: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     return rows, np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]
 
 
+def _type_name(dtype: DType) -> str:
+    return dtype.name.replace("float32", "float")
+
+
 class Column:
     """The values of one key in each row, or None where a row lacks it."""
 
@@ -88,7 +92,14 @@ class Column:
             elif kind is None:
                 self.rows.append(None)
             else:
-                self.fail(len(self.rows), f"Data types don't match. Expected {wanted}, got {kind}")
+                self.fail(
+                    len(self.rows),
+                    f"Data types don't match. Expected type: {_type_name(dtype)}  Feature is: {kind}",
+                )
+
+    @property
+    def _kind(self) -> str:
+        return KINDS[self.dtype].removesuffix("_list")
 
     def name(self, index: int) -> str:
         return self.names[index].decode(errors="replace") if len(self.names) else "<unknown>"
@@ -114,15 +125,15 @@ class Column:
             if row is None:
                 if default is None or not default.size:
                     self.k.fail(
-                        f"Name: {self.name(index)}, Feature: {self.key} (data type: {self.dtype.name})"
+                        f"Name: {self.name(index)}, Feature: {self.key} (data type: {_type_name(self.dtype)})"
                         " is required but could not be found."
                     )
                 rows[index] = default.ravel().tolist()
             elif len(row) != size:
                 self.fail(
                     index,
-                    f"Can't parse serialized Example. Number of {self.dtype.name} values != expected. "
-                    f" Values size: {len(row)} but output shape: {specs.show(shape)}",
+                    f"Number of {self._kind} values != expected.  Values size: {len(row)} but output shape:"
+                    f" {specs.show(shape)}. Can't parse serialized Example.",
                 )
         return joined(rows, self.dtype).reshape(len(rows), *shape)
 
@@ -134,8 +145,8 @@ class Column:
             if count % stride if stride else count:
                 self.fail(
                     index,
-                    f"Number of values is not a multiple of stride length. Saw {count} values"
-                    f" but output shape is: {specs.show((None, *shape))}",
+                    f"Number of {self._kind} values is not a multiple of stride length. Saw {count}"
+                    f" values but output shape is: {specs.show((None, *shape))}",
                 )
         longest = max(counts, default=0)
         if len(rows) == 1:

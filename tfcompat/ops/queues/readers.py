@@ -10,6 +10,7 @@ import numpy as np
 
 from tfcompat.framework import dtypes, errors, protos, specs
 from tfcompat.framework.call import Array, Call
+from tfcompat.framework.specs import Spec
 from tfcompat.ops.queues import sources, waiting
 from tfcompat.ops.queues.buffers import Fifo
 from tfcompat.ops.queues.objects import find, handle_op, method_op
@@ -140,7 +141,11 @@ def _serialize(k: Call, handle: Any) -> bytes:
     ).SerializeToString()
 
 
-@method_op("ReaderRestoreState", "reader_handle: HANDLE, state: string -> ")
+def _check_state(handle: Spec, state: Spec) -> None:
+    specs.with_rank(state.shape, 0)
+
+
+@method_op("ReaderRestoreState", "reader_handle: HANDLE, state: string -> ", shape=_check_state)
 def _restore(k: Call, handle: Any, serialized: Array) -> None:
     from google.protobuf.message import DecodeError
 

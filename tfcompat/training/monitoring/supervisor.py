@@ -57,7 +57,7 @@ class Supervisor:
     ) -> None:
         if context.executing_eagerly():
             raise RuntimeError("Supervisors are not compatible with eager execution.")
-        self._graph = graph or get_default_graph()
+        self._graph, self._has_recorded_graph = graph or get_default_graph(), False
         with self._graph.as_default():
             part = self._part
             self._ready_op = part(ready_op, GraphKeys.READY_OP, state.report_uninitialized_variables)
@@ -209,7 +209,9 @@ class Supervisor:
                 init_fn=self._init_fn,
             )
             if self._logdir or self._summary_writer:
-                record_graph(self._graph, self._logdir, self._summary_writer, self._saver)
+                writer = None if self._has_recorded_graph else self._summary_writer
+                record_graph(self._graph, self._logdir, writer, self._saver)
+                self._has_recorded_graph = True
             if start_standard_services:
                 self.start_standard_services(sess)
         else:

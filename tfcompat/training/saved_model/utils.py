@@ -7,16 +7,26 @@ from typing import Any
 
 from tfcompat.builders.state.options import prepend_scope
 from tfcompat.formats import filesystem
-from tfcompat.framework import context, dtypes, protos
+from tfcompat.framework import context, dtypes, nest, protos
+from tfcompat.framework.composite import CompositeTensor
 from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.sparse_tensor import SparseTensor
+from tfcompat.pipelines.structured_values import decode_proto, encode_structure
 from tfcompat.training.saved_model import constants
 
 _SPARSE_PARTS = ("indices", "values", "dense_shape")
 
 
 def build_tensor_info_internal(tensor: Any) -> Any:
+    if isinstance(tensor, CompositeTensor) and not isinstance(tensor, SparseTensor):
+        parts = nest.flatten(tensor, expand_composites=True)
+        return protos.TensorInfo(
+            composite_tensor={
+                "type_spec": encode_structure(tensor._type_spec).type_spec_value,
+                "components": [build_tensor_info_internal(part) for part in parts],
+            }
+        )
     info = protos.TensorInfo(
         dtype=dtypes.as_dtype(tensor.dtype).as_datatype_enum, tensor_shape=tensor.get_shape().as_proto()
     )
@@ -49,6 +59,11 @@ def get_tensor_from_tensor_info(tensor_info: Any, graph: Any = None, import_scop
         return SparseTensor(
             *[named(getattr(tensor_info.coo_sparse, f"{part}_tensor_name")) for part in _SPARSE_PARTS]
         )
+    if encoding == "composite_tensor":
+        described = tensor_info.composite_tensor
+        spec = decode_proto(protos.StructuredValue(type_spec_value=described.type_spec))
+        parts = [named(part.name) for part in described.components]
+        return spec._from_components(nest.pack_sequence_as(spec._component_specs, parts))
     raise ValueError(f"Invalid TensorInfo.encoding: {encoding}")
 
 

@@ -10,6 +10,7 @@ from tfcompat.builders.control import bodies
 from tfcompat.builders.importing import import_graph_def
 from tfcompat.builders.state.resource_variable import UninitializedVariable
 from tfcompat.framework import context, dtypes, nest, protos, scopes
+from tfcompat.framework.composite import CompositeTensor
 from tfcompat.framework.conversion import constant
 from tfcompat.framework.graph import Graph
 from tfcompat.framework.graph_keys import GraphKeys
@@ -62,7 +63,7 @@ class _SessionModel:
     def _element(self, item: Any) -> Any:
         if isinstance(item, protos.TensorInfo):
             return utils.get_tensor_from_tensor_info(item, self.graph)
-        return item if isinstance(item, SparseTensor) else self.graph.as_graph_element(item)
+        return item if isinstance(item, CompositeTensor) else self.graph.as_graph_element(item)
 
     def function(self, feeds: list[tuple[str, Any]], fetches: Any, name: str) -> WrappedFunction:
         """`feeds` pairs each argument's name with the tensor that it stands for."""
@@ -91,6 +92,8 @@ class _SessionModel:
             value = self._element(proto.inputs[name])
             if isinstance(value, SparseTensor):
                 feeds += [(f"{name}_{x}", getattr(value, x)) for x in ("indices", "values", "dense_shape")]
+            elif isinstance(value, CompositeTensor):
+                feeds += [(f"{name}_component_{i}", x) for i, x in enumerate(bodies.flatten(value))]
             else:
                 feeds.append((name, value))
         return self.function(feeds, dict(proto.outputs), key)
