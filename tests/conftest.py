@@ -3,7 +3,10 @@ import os
 import shutil
 import tempfile
 
-import tfcompat
+# The tests run small programs a few times each, so the time that LLVM spends on them is never won back.
+os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
+
+import tfcompat  # noqa: E402
 
 tfcompat.install(api=1)
 

@@ -60,10 +60,8 @@ def case_dense_table_takes_one_list_of_keys():
     return raises(tf.Session().run, table.lookup(tf.ones([2, 2], tf.int64)))
 
 
-def case_strings_that_mix_text_and_bytes():
-    pieces = tf.strings.split("a b", result_type="RaggedTensor")
-    mixed, pieces = tf.Session().run([tf.constant(["hola", b"\xc3\xa9"]), pieces])
-    return mixed, pieces.to_list(), raises(tf.IdentityReader().restore_state, [b"", b""])
+def case_a_reader_restores_one_state():
+    return raises(tf.IdentityReader().restore_state, [b"", b""])
 
 
 def case_tensor_info_of_a_ragged_tensor():

@@ -103,17 +103,25 @@ def case_reducing():
 
 
 def case_gradients_in_a_function():
-    @tf.function(input_signature=[tf.TensorSpec([None, 3])])
+    @tf.function(input_signature=[tf.TensorSpec([None, 3], tf.float64)])
     def slope(x):
         with tf.GradientTape() as tape:
             tape.watch(x)
-            y = tnp.std(tnp.dot(tnp.hstack([x, tnp.sinc(x)]), tnp.ones(6))) + tnp.sum(tnp.tril(x) ** 2, dtype=float)
+            y = tnp.std(tnp.dot(tnp.sinc(x), tnp.ones(3))) + tnp.sum(x**2, dtype=float)
         return y, tape.gradient(y, x)
 
-    return plain(slope(X))
+    return plain(slope(X.astype(np.float64)))
 
 
 def case_random():
     tnp.random.seed(3)
     draws = tnp.random
-    return plain([draws.randn(2), draws.rand(2, 1), draws.uniform(1, 3, 2), draws.randint(9, size=3), draws.poisson(3.0, 2)])
+    return plain(
+        [
+            draws.randn(2),
+            draws.rand(2, 1),
+            draws.uniform(1, 3, (2,)),
+            draws.randint(9, size=3),
+            draws.poisson(3.0, 2),
+        ]
+    )

@@ -169,3 +169,36 @@ def case_ragged_features():
         plain(tf.io.parse_sequence_example(sequences, *wanted)[:2]),
         raises(Ragged, tf.int32),
     ]
+
+
+def case_generators_of_ragged_and_sparse_tensors():
+    element = 1, tf.ragged.constant([[1, 2], [3]]), tf.sparse.from_dense([0, 1])
+    specs = (
+        tf.TensorSpec((), tf.int32),
+        tf.RaggedTensorSpec((2, None), tf.int32),
+        tf.SparseTensorSpec([2], tf.int32),
+    )
+    return listed(Dataset.from_generator(lambda: [element] * 2, output_signature=specs).batch(2))
+
+
+def case_protocol_buffers():
+    Value, kind, names = (
+        tf.compat.v1.Summary.Value,
+        "tensorflow.Summary.Value",
+        ["tag", "simple_value", "image"],
+    )
+    texts = [
+        Value(tag="é", simple_value=2.5).SerializeToString(),
+        Value(image={"height": 3}).SerializeToString(),
+    ]
+    sizes, values = tf.io.decode_proto(texts, kind, names, [tf.string, tf.float32, tf.string])
+    again = tf.io.encode_proto(sizes, values, names, kind)
+    numbers = "tensorflow.Int64List", ["value"], [tf.int64]
+    return plain(
+        [
+            [sizes, values, [Value.FromString(x).SerializeToString() for x in again.numpy()] == texts],
+            tuple(tf.io.decode_proto(["value: [1, 2]", ""], *numbers, message_format="text")),
+            raises(tf.io.decode_proto, [b"\x0a\x05"], *numbers),
+            raises(tf.io.decode_proto, texts, kind, ["absent"], [tf.string]),
+        ]
+    )

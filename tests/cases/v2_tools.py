@@ -189,3 +189,53 @@ def case_newer_arguments():
             tf.xla.experimental.compile(lambda x: x + 1, [tf.constant(1.0)]),
         ]
     )
+
+
+def case_ragged_gradients_and_the_text_of_a_sparse_tensor():
+    rows, entries = tf.ragged.constant([[1.0], [2.0, 3.0]]), tf.sparse.from_dense([[0.0, 1.0], [2.0, 0.0]])
+    with tf.GradientTape() as tape:
+        tape.watch(rows)
+        squares = rows * rows
+    return plain(tape.gradient(squares, rows)), str(entries)
+
+
+def case_a_condition_of_one_element():
+    @tf.function(input_signature=[tf.TensorSpec([1, None])])
+    def folded(x):
+        if x > 0:
+            x = -x
+        return x
+
+    return plain([folded([[2.0]]), folded([[-3.0]])])
+
+
+def case_wider_inputs():
+    x, triangle = data(8).astype(np.float64), np.tril(data(2, 2)) + np.eye(2, dtype=np.float32)
+    return plain(
+        [
+            [tf.signal.stft(x, 4, 2), tf.signal.irfft(tf.signal.rfft(x))],
+            [tf.signal.dct(x, kind, norm="ortho") for kind in (2, 3, 4)],
+            tf.linalg.triangular_solve(triangle, data(3, 2, 1)),
+            tf.nn.max_pool2d(-data(1, 3, 3, 1), 2, 2, [[0, 0], [1, 0], [0, 1], [0, 0]]),
+            tf.experimental.dlpack.from_dlpack(tf.experimental.dlpack.to_dlpack(tf.constant([1.0]))),
+        ]
+    )
+
+
+def case_operators():
+    linalg, x = tf.linalg, data(3, 2, seed=5)
+    full = [
+        linalg.LinearOperatorFullMatrix(data(*shape) + np.eye(*shape, dtype="f"))
+        for shape in ([1, 1], [2, 1], [2, 2])
+    ]
+    operators = [
+        linalg.LinearOperatorPermutation([[2, 0, 1], [1, 0, 2]]),
+        linalg.LinearOperatorTridiag(data(3, 3) + np.float32([[0], [2], [0]])),
+        linalg.LinearOperatorBlockLowerTriangular([full[:1], full[1:]]),
+    ]
+    found = [
+        [a.to_dense(), a.matmul(x, adjoint=True), a.solve(x), a.determinant(), a.trace()] for a in operators
+    ]
+    positive = linalg.LinearOperatorFullMatrix(x @ x.T + np.eye(3, dtype="f"), True, True, True)
+    solved = linalg.experimental.conjugate_gradient(positive, tf.constant(x[:, 0]), max_iter=2)
+    return plain([found, solved.i, solved.x, raises(linalg.LinearOperatorPermutation, [0, 0])])

@@ -22,6 +22,8 @@ class SparseTensorValue(NamedTuple):
 
 
 class SparseTensor(TensorLike, CompositeTensor):
+    _told_shape = TensorShape(None)
+
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         with name_scope("SparseTensor", values=[indices, values, dense_shape]):
             self.indices: Any = convert(indices, dtypes.int64, "indices")
@@ -43,7 +45,13 @@ class SparseTensor(TensorLike, CompositeTensor):
 
     @property
     def shape(self) -> TensorShape:
-        return constant_value_as_shape(self.dense_shape)
+        return constant_value_as_shape(self.dense_shape).merge_with(self._told_shape)
+
+    def set_shape(self, shape: Any) -> None:
+        self._told_shape = self.shape.merge_with(shape)
+
+    def with_values(self, new_values: Any) -> SparseTensor:
+        return SparseTensor(self.indices, new_values, self.dense_shape)
 
     def get_shape(self) -> TensorShape:
         return self.shape
@@ -88,7 +96,10 @@ class SparseTensor(TensorLike, CompositeTensor):
         )
 
     def __str__(self) -> str:
-        return f"SparseTensor(indices={self.indices}, values={self.values}, dense_shape={self.dense_shape})"
+        parts = (f"{name}={getattr(self, name)!s}" for name in ("indices", "values", "dense_shape"))
+        return f"SparseTensor({', '.join(parts)})"
+
+    __repr__ = __str__
 
 
 def is_sparse(x: Any) -> bool:

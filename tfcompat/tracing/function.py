@@ -163,6 +163,9 @@ class Function(Trackable):
     def concrete_functions(self) -> list[ConcreteFunction]:
         return [concrete for traces in self._traces.values() for concrete in traces.values()]
 
+    def pretty_printed_concrete_signatures(self, verbose: bool = True) -> str:
+        return "\n\n".join(each.pretty_printed_signature(verbose) for each in self.concrete_functions)
+
     def _list_all_concrete_functions(self) -> list[ConcreteFunction]:
         if self.input_signature is not None:
             self.get_concrete_function()

@@ -17,7 +17,21 @@ from tfcompat.framework.graph import get_default_graph
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.operation import Operation
 from tfcompat.framework.scopes import name_scope
+from tfcompat.framework.sparse_tensor import SparseTensor
 from tfcompat.framework.tensor import EagerTensor, Tensor, is_tensor
+
+
+def _stored(x: Any) -> Any:
+    """Of a ragged tensor, only the values have gradients."""
+    if isinstance(x, SparseTensor):
+        raise ValueError("A SparseTensor is not supported as a gradient source or target; use its `values`.")
+    return x.flat_values if hasattr(type(x), "flat_values") else x
+
+
+def _shaped_like(x: Any, grad: Any) -> Any:
+    if grad is None or _stored(x) is x:
+        return grad
+    return x.with_flat_values(convert(grad))
 
 
 def _source(x: Any) -> Tensor:
@@ -149,9 +163,9 @@ class GradientTape:
         if target is None:
             raise TypeError("Argument `target` should be a list or nested structure of Tensors, but is None.")
         with self._watching_reads():
-            ys = [None if y is None else convert(y) for y in nest.flatten(target)]
-        nodes, xs = self._take_nodes(), [_source(x) for x in nest.flatten(sources)]
-        given = [None] * len(ys) if output_gradients is None else nest.flatten(output_gradients)
+            ys = [None if y is None else convert(_stored(y)) for y in nest.flatten(target)]
+        nodes, xs = self._take_nodes(), [_source(_stored(x)) for x in nest.flatten(sources)]
+        given = [None] * len(ys) if output_gradients is None else map(_stored, nest.flatten(output_gradients))
         with name_scope("gradient_tape"):
             seeds = [
                 (
@@ -167,7 +181,7 @@ class GradientTape:
             ]
             grads = self._gradients(nodes, seeds, xs, wants_zeros)
         self._release()
-        return nest.pack_sequence_as(sources, grads)
+        return nest.pack_sequence_as(sources, list(map(_shaped_like, nest.flatten(sources), grads)))
 
     def _watching_reads(self) -> contextlib.AbstractContextManager[Any]:
         """A variable may be the target, and is then read on this tape."""

@@ -9,6 +9,7 @@ from tfcompat.framework import context, dtypes
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.graph_keys import GraphKeys
+from tfcompat.framework.locations import unsupported
 from tfcompat.framework.scopes import add_to_collection, get_collection, init_scope, name_scope
 from tfcompat.framework.tensor import Tensor
 from tfcompat.ops.lookup import access
@@ -107,7 +108,10 @@ class TextFileInitializer(TableInitializerBase):
         vocab_size: int | None = None,
         delimiter: str = "\t",
         name: str | None = None,
+        value_index_offset: int = 0,
     ) -> None:
+        if value_index_offset:
+            raise unsupported("`value_index_offset` in TextFileInitializer")
         if not isinstance(filename, Tensor) and not filename:
             raise ValueError(f"Filename required for {name or 'a table'}.")
         super().__init__(key_dtype, value_dtype)

@@ -67,6 +67,7 @@ class MutableHashTable(_MutableTable):
         default_value: Any,
         name: str = "MutableHashTable",
         checkpoint: bool = True,
+        experimental_is_anonymous: bool = False,
     ) -> None:
         super().__init__(key_dtype, value_dtype)
         self._default_value = convert(default_value, self.value_dtype)
@@ -99,6 +100,7 @@ class DenseHashTable(_MutableTable):
         initial_num_buckets: int | None = None,
         name: str = "MutableDenseHashTable",
         checkpoint: bool = True,
+        experimental_is_anonymous: bool = False,
     ) -> None:
         super().__init__(key_dtype, value_dtype)
         self._default_value = convert(default_value, self.value_dtype, "default_value")

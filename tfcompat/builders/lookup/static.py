@@ -119,7 +119,14 @@ class InitializableLookupTableBase(StoredTable):
 
 
 class StaticHashTable(InitializableLookupTableBase):
-    def __init__(self, initializer: Any, default_value: Any, name: str | None = None) -> None:
+    def __init__(
+        self,
+        initializer: Any,
+        default_value: Any,
+        name: str | None = None,
+        experimental_is_anonymous: bool = False,
+    ) -> None:
+        """Being anonymous only lets TensorFlow free a table sooner."""
         self._name, self._shared_name = name or "hash_table", self._shared_name or initializer._shared_name
         super().__init__(default_value, initializer)
 

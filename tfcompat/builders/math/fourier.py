@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from tfcompat.builders import array
 from tfcompat.builders.math import sequences
 from tfcompat.builders.math.elementwise import named
-from tfcompat.framework import dtypes, specs
+from tfcompat.framework import context, dtypes, specs
 from tfcompat.framework.conversion import constant, convert_to_tensor
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.scopes import name_scope
@@ -51,15 +52,28 @@ def _padded(x: Any, length: Any, rank: int, inverse: bool) -> Any:
     return padded
 
 
+def precisions(x: Any) -> tuple[Any, Any]:
+    """The real and the complex dtype in which to transform `x`. TensorFlow 1 has single precision alone."""
+    if (
+        context.process.v2_behavior
+        and hasattr(x, "dtype")
+        and dtypes.as_dtype(x.dtype).real_dtype.base_dtype == dtypes.float64
+    ):
+        return dtypes.float64, dtypes.complex128
+    return dtypes.float32, dtypes.complex64
+
+
 def _real(op_type: str, rank: int, inverse: bool) -> Callable[..., Any]:
     def build(input_tensor: Any, fft_length: Any = None, name: str | None = None) -> Any:
         with name_scope(name, op_type.lower(), [input_tensor, fft_length]) as scope:
-            x = convert_to_tensor(input_tensor, dtypes.complex64 if inverse else dtypes.float32)
+            real, spectral = precisions(input_tensor)
+            x = convert_to_tensor(input_tensor, spectral if inverse else real)
+            emit_op = functools.partial(emit, op_type, name=scope, Treal=real, Tcomplex=spectral)
             x.shape.with_rank_at_least(rank)
             if fft_length is None:
-                return emit(op_type, x, _natural_length(x, rank, inverse), name=scope)
+                return emit_op(x, _natural_length(x, rank, inverse))
             length = convert_to_tensor(fft_length, dtypes.int32)
-            return emit(op_type, _padded(x, length, rank, inverse), length, name=scope)
+            return emit_op(_padded(x, length, rank, inverse), length)
 
     return named(build, op_type, op_type.lower())
 

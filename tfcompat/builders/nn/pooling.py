@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tfcompat.builders import array
 from tfcompat.builders.arguments import renamed
 from tfcompat.builders.nn.atrous import with_space_to_batch
 from tfcompat.builders.nn.windows import OneRow, format_for, per_axis, spatial_steps
@@ -21,12 +22,15 @@ def _pool(
     x: Any,
     ksize: Any,
     strides: Any,
-    padding: str,
+    padding: Any,
     data_format: str | None,
     name: str,
 ) -> Any:
     """`op_type` is the op for two dimensions."""
     with name_scope(name, values=[x]) as scope:
+        if op_type == "MaxPool" and isinstance(padding, list | tuple):
+            x = convert_to_tensor(x)
+            x, padding = array.pad(x, padding, constant_values=x.dtype.min), "VALID"
         if rank == 1:
             row = OneRow(data_format)
             steps = row.steps(ksize, "ksize"), row.steps(strides, "strides")

@@ -7,22 +7,23 @@ from typing import Any
 import numpy as np
 
 from tfcompat.builders import array, math
+from tfcompat.builders.math.fourier import precisions
 from tfcompat.builders.signal.sizes import fitted, scalar, size_of
-from tfcompat.framework import context, dtypes
+from tfcompat.framework import context
 from tfcompat.framework.conversion import convert_to_tensor
 from tfcompat.framework.scopes import name_scope
 
 
-def _twiddles(size: Any, sign: int) -> Any:
+def _twiddles(size: Any, sign: int, dtype: Any) -> Any:
     """The phases of a shift by half a sample."""
-    positions = math.cast(math.range(size), dtypes.float32)
-    angles = positions * (sign * np.pi / 2) / math.cast(size, dtypes.float32)
+    positions = math.cast(math.range(size), dtype)
+    angles = positions * (sign * np.pi / 2) / math.cast(size, dtype)
     return math.complex(math.cos(angles), math.sin(angles))
 
 
-def _norms(size: Any, first: float, others: float) -> Any:
-    weights = array.one_hot(0, size, first, others)
-    return math.rsqrt(weights * math.cast(size, dtypes.float32))
+def _norms(dtype: Any, size: Any, first: float, others: float) -> Any:
+    weights = math.cast(array.one_hot(0, size, first, others), dtype)
+    return math.rsqrt(weights * math.cast(size, dtype))
 
 
 def _first(x: Any, size: Any, is_orthonormal: bool) -> Any:
@@ -30,20 +31,20 @@ def _first(x: Any, size: Any, is_orthonormal: bool) -> Any:
 
 
 def _second(x: Any, size: Any, is_orthonormal: bool) -> Any:
-    result = 2 * math.real(math.rfft(x, [2 * size])[..., :size] * _twiddles(size, -1))
-    return result * _norms(size, 4.0, 2.0) if is_orthonormal else result
+    result = 2 * math.real(math.rfft(x, [2 * size])[..., :size] * _twiddles(size, -1, x.dtype))
+    return result * _norms(x.dtype, size, 4.0, 2.0) if is_orthonormal else result
 
 
 def _third(x: Any, size: Any, is_orthonormal: bool) -> Any:
     if is_orthonormal:
-        x *= _norms(size, 1.0, 2.0)
-    spectrum = math.cast(x, dtypes.complex64) * _twiddles(size, 1)
-    return math.irfft(spectrum, [2 * size])[..., :size] * math.cast(2 * size, dtypes.float32)
+        x *= _norms(x.dtype, size, 1.0, 2.0)
+    spectrum = math.cast(x, precisions(x)[1]) * _twiddles(size, 1, x.dtype)
+    return math.irfft(spectrum, [2 * size])[..., :size] * math.cast(2 * size, x.dtype)
 
 
 def _fourth(x: Any, size: Any, is_orthonormal: bool) -> Any:
     result = _second(x, 2 * size, False)[..., 1::2]
-    return result * _norms(size, 2.0, 2.0) if is_orthonormal else result
+    return result * _norms(x.dtype, size, 2.0, 2.0) if is_orthonormal else result
 
 
 _TRANSFORMS = {1: _first, 2: _second, 3: _third, 4: _fourth}
@@ -61,7 +62,7 @@ def dct(
     if n is not None and n < 1:
         raise ValueError(f"n must be positive or None, not {n}")
     with name_scope(name, "dct", [input]):
-        x = convert_to_tensor(input, dtypes.float32)
+        x = convert_to_tensor(input, precisions(input)[0])
         x.shape.with_rank_at_least(1)
         if type == 1 and x.sizes is not None and x.sizes[-1] in (0, 1):
             raise ValueError("A cosine transform of type 1 needs at least two samples")

@@ -8,7 +8,7 @@ import numpy as np
 
 from tfcompat.builders import array, math, ragged
 from tfcompat.builders.arguments import renamed
-from tfcompat.framework import context, dtypes
+from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import constant, convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import name_scope
@@ -71,7 +71,7 @@ def split(
     input = renamed(input=input, source=source)
     with name_scope(name, "StringSplit", [input]):
         input = ragged.convert_to_tensor_or_ragged_tensor(input, dtypes.string, name="input")
-        if input.shape.ndims == 0 and not (is_ragged and context.process.v2_behavior):
+        if input.shape.ndims == 0 and not is_ragged:
             input = array.expand_dims(input, 0)
         if is_ragged or (input.shape.ndims or 1) > 1:
             pieces = split_v2(input, sep, maxsplit)

@@ -117,3 +117,14 @@ def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
         for _ in get_logical_device_configuration(x) or [None]
     ]
     return [LogicalDevice(f"/device:{kind}:{kinds[:i].count(kind)}", kind) for i, kind in enumerate(kinds)]
+
+
+def get_experimental_options() -> dict[str, Any]:
+    return {"disable_model_pruning": False, "disable_meta_optimizer": False, **_settings.get("optimizer", {})}
+
+
+def set_experimental_options(options: dict[str, Any]) -> None:
+    """They switch TensorFlow's rewrites of graphs, of which only mixed precision changes results."""
+    if any(value for key, value in options.items() if key.startswith("auto_mixed_precision")):
+        raise unsupported("the rewrite to mixed precision; use Keras's mixed precision")
+    _settings["optimizer"] = get_experimental_options() | options

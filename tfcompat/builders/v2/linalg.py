@@ -6,6 +6,7 @@ import collections
 from typing import Any
 
 from tfcompat.builders import array, checks, control, linalg, math
+from tfcompat.builders.linalg.operators.base import broadcast_matrix_batch_dims
 from tfcompat.builders.v2.signatures import resigned
 from tfcompat.framework import dtypes
 from tfcompat.framework.conversion import convert_to_tensor
@@ -48,10 +49,14 @@ def _factors(lower_upper: Any, perm: Any, validate: bool) -> tuple[Any, Any, Any
     return lower, array.matrix_band_part(both, 0, -1), order
 
 
-def _triangular_solve(matrix: Any, rhs: Any, lower: bool, adjoint: bool = False) -> Any:
-    """Broadcasts the batches."""
-    zeros = array.zeros_like(matrix[..., :1, :1]) + array.zeros_like(rhs[..., :1, :1])
-    return linalg.matrix_triangular_solve(matrix + zeros, rhs + zeros, lower, adjoint)
+def triangular_solve(
+    matrix: Any, rhs: Any, lower: bool = True, adjoint: bool = False, name: str | None = None
+) -> Any:
+    """The batches broadcast."""
+    with name_scope(name, "triangular_solve", [matrix, rhs]):
+        matrix = convert_to_tensor(matrix, preferred_dtype=getattr(rhs, "dtype", None))
+        matrix, rhs = broadcast_matrix_batch_dims([matrix, convert_to_tensor(rhs, matrix.dtype)])
+        return linalg.matrix_triangular_solve(matrix, rhs, lower, adjoint)
 
 
 def lu_reconstruct(lower_upper: Any, perm: Any, validate_args: bool = False, name: str | None = None) -> Any:
@@ -67,7 +72,7 @@ def lu_solve(
         lower, upper, order = _factors(lower_upper, perm, validate_args)
         rhs = convert_to_tensor(rhs, preferred_dtype=lower.dtype)
         rhs.shape.with_rank_at_least(2)[-2:-1].assert_is_compatible_with(lower.shape[-1:])
-        return _triangular_solve(upper, _triangular_solve(lower, math.matmul(order, rhs), True), False)
+        return triangular_solve(upper, triangular_solve(lower, math.matmul(order, rhs), True), False)
 
 
 def lu_matrix_inverse(
@@ -75,7 +80,7 @@ def lu_matrix_inverse(
 ) -> Any:
     with name_scope(name or "lu_matrix_inverse"):
         lower, upper, order = _factors(lower_upper, perm, validate_args)
-        return _triangular_solve(upper, _triangular_solve(lower, order, True), False)
+        return triangular_solve(upper, triangular_solve(lower, order, True), False)
 
 
 def banded_triangular_solve(
@@ -93,7 +98,7 @@ def banded_triangular_solve(
             if (bands.shape[-2] != 1)
             else array.matrix_diag(bands[..., 0, :])
         )
-        return _triangular_solve(matrix, rhs, lower, adjoint)
+        return triangular_solve(matrix, rhs, lower, adjoint)
 
 
 def eigh_tridiagonal(

@@ -63,3 +63,39 @@ external(
     api=1,
 )
 export("builders.host_values", "decode_wav encode_wav", to="contrib.framework.python.ops.audio_ops", api=1)
+
+for _module, _home, _names in [
+    (
+        "selecting",
+        "select",
+        """can_be_regex check_cios compute_boundary_ts filter_ops filter_ops_from_regex filter_ts
+        filter_ts_from_regex get_backward_walk_ops get_forward_walk_ops get_name_scope_ops get_ops_ios
+        get_walks_intersection_ops get_walks_union_ops get_within_boundary_ops make_regex select_ops
+        select_ops_and_ts select_ts""",
+    ),
+    (
+        "selecting",
+        "util",
+        "ControlOutputs get_consuming_ops get_generating_ops get_tensors make_list_of_op make_list_of_t",
+    ),
+    (
+        "views",
+        "subgraph",
+        "SubGraphView make_view make_view_from_scope sgv=make_view sgv_scope=make_view_from_scope",
+    ),
+    (
+        "editing",
+        "util",
+        """make_placeholder_from_dtype_and_shape make_placeholder_from_tensor placeholder_name
+        ph=make_placeholder_from_dtype_and_shape""",
+    ),
+    (
+        "editing",
+        "reroute",
+        """add_control_inputs remove_control_inputs reroute_inputs reroute_ios reroute_outputs reroute_ts
+        swap_inputs swap_ios swap_outputs swap_ts""",
+    ),
+    ("editing", "edit", "bypass connect detach_control_inputs detach_inputs"),
+    ("editing", "transform", "TransformerInfo copy copy_with_input_replacements graph_replace"),
+]:
+    _contrib(f"graph_editor.{_module}", _names, "graph_editor", _home)

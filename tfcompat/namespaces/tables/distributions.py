@@ -38,6 +38,20 @@ _IN_CONTRIB = [
     ),
     ("softened", f"{_CONTRIB}.mvn_diag", "MultivariateNormalDiagWithSoftplusScale"),
     ("softened", f"{_CORE}.normal", "NormalWithSoftplusScale"),
+    ("softened", f"{_CORE}.beta", "BetaWithSoftplusConcentration"),
+    ("softened", f"{_CORE}.exponential", "ExponentialWithSoftplusRate"),
+    ("softened", f"{_CORE}.gamma", "GammaWithSoftplusConcentrationRate"),
+    ("softened", f"{_CORE}.laplace", "LaplaceWithSoftplusScale"),
+    ("softened", f"{_CORE}.student_t", "StudentTWithAbsDfSoftplusScale"),
+    ("further", f"{_CONTRIB}.binomial", "Binomial"),
+    ("further", f"{_CONTRIB}.cauchy", "Cauchy"),
+    ("further", f"{_CONTRIB}.chi2", "Chi2"),
+    ("further", f"{_CONTRIB}.deterministic", "Deterministic"),
+    ("further", f"{_CONTRIB}.geometric", "Geometric"),
+    ("further", f"{_CONTRIB}.half_normal", "HalfNormal"),
+    ("further", f"{_CONTRIB}.inverse_gamma", "InverseGamma"),
+    ("further", f"{_CONTRIB}.negative_binomial", "NegativeBinomial"),
+    ("transformed", f"{_CORE}.transformed_distribution", "TransformedDistribution"),
     ("tools", f"{_CONTRIB}.sample_stats", "percentile"),
     (
         "tools",
@@ -61,3 +75,19 @@ export(
     "embed_check_nonnegative_integer_form=whole_counts gen_new_seed get_logits_and_probs",
     to=f"{_CORE}.util",
 )
+
+for _ours, _names in {
+    "base": "Bijector Chain Inline Invert",
+    "scalars": """AffineScalar Exp Gumbel Identity Kumaraswamy PowerTransform Sigmoid SinhArcsinh Softplus
+        Softsign Square""",
+    "vectors": """Affine AffineLinearOperator MaskedAutoregressiveFlow Permute RealNVP SoftmaxCentered
+        masked_autoregressive_default_template masked_dense real_nvp_default_template""",
+}.items():
+    export(
+        f"models.distributions.bijectors.{_ours}",
+        _names,
+        to=f"contrib.distributions.bijectors {_CONTRIB}.bijectors",
+        api=1,
+    )
+export("models.distributions.bijectors.base", "Bijector", to=f"{_CORE}.bijector {_CORE}.bijector_impl")
+export("models.distributions.bijectors.scalars", "Identity", to=f"{_CORE}.identity_bijector")

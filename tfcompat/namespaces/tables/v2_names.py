@@ -111,3 +111,16 @@ export("training.checkpoints.viewing", "CheckpointView", to="train", api=2)
 export("toolkits.platform.builds", "get_build_info", to="sysconfig")
 export("toolkits.platform.builds", "is_built_with_xla", to="test")
 export("toolkits.platform.builds", "compile jit_scope", to="xla.experimental")
+
+_HOSTING = "builders.v2.hosting"
+export(_HOSTING, "Profile ProfilerOptions start stop", to="profiler.experimental", api=2)
+export(_HOSTING, "from_dlpack to_dlpack", to="experimental.dlpack", api=2)
+export(_HOSTING, "async_clear_error async_scope", to="experimental")
+export("builders.v2.config", "get_experimental_options set_experimental_options", to="config.optimizer")
+export(_LINALG, "triangular_solve", to="linalg", api=2)
+export(
+    "builders.linalg.operators.structured",
+    "LinearOperatorBlockLowerTriangular LinearOperatorPermutation LinearOperatorTridiag",
+    to="linalg",
+)
+export("pipelines.parsing.messages", "decode_proto encode_proto", to="io")

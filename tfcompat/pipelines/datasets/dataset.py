@@ -10,11 +10,10 @@ import numpy as np
 
 from tfcompat.builders import array, checks, math
 from tfcompat.framework import context, dtypes
-from tfcompat.framework.composite import BatchableTypeSpec, CompositeTensor
+from tfcompat.framework.composite import BatchableTypeSpec, CompositeTensor, TypeSpec
 from tfcompat.framework.conversion import convert, convert_n_to_tensor
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.graph import get_default_graph
-from tfcompat.framework.locations import unsupported
 from tfcompat.framework.registry import lookup
 from tfcompat.framework.scopes import control_dependencies, inside_function, name_scope
 from tfcompat.framework.shapes import TensorShape, as_shape
@@ -87,6 +86,8 @@ class DatasetV2(NewerMethods, CompositeTensor):
         return IteratorV2(self)._iterate_in_graph()
 
     def __repr__(self) -> str:
+        if context.process.v2_behavior:
+            return f"<{type(self).__name__} element_spec={self.element_spec!r}>"
         shapes, types = (structure.legacy(self.element_spec, what) for what in ("shapes", "types"))
         shown = str(nest.map_structure(str, shapes)), str(nest.map_structure(repr, types))
         return "<{} shapes: {}, types: {}>".format(type(self).__name__, *[x.replace("'", "") for x in shown])
@@ -163,8 +164,8 @@ class DatasetV2(NewerMethods, CompositeTensor):
             raise TypeError("`generator` must be callable.")
         if (output_signature is None) == (output_types is None) or (output_signature and output_shapes):
             raise TypeError("Give either `output_signature`, or `output_types` and perhaps `output_shapes`.")
-        if not all(isinstance(part, TensorSpec) for part in nest.flatten(output_signature or ())):
-            raise unsupported(f"a generator whose signature is not made of TensorSpecs: {output_signature}")
+        if not all(isinstance(part, TypeSpec) for part in nest.flatten(output_signature or ())):
+            raise TypeError(f"`output_signature` must be made of `tf.TypeSpec`s, but is {output_signature}")
         spec = output_signature or generators.generated_spec(output_types, output_shapes)
         tensors = [] if args is None else convert_n_to_tensor(list(args), name="args")
         to_element = functools.partial(generators.to_element, spec)

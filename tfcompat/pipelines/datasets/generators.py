@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat.framework import dtypes, specs
+from tfcompat.framework import context, dtypes, specs
 from tfcompat.framework.arrays import string_array
 from tfcompat.framework.shapes import as_shape
 from tfcompat.framework.tensor_spec import TensorSpec
-from tfcompat.pipelines.datasets import nest
+from tfcompat.pipelines.datasets import nest, structure
 
 
 def generated_spec(output_types: Any, output_shapes: Any) -> Any:
@@ -38,6 +38,16 @@ def _component(value: Any, spec: TensorSpec) -> np.ndarray:
     return array
 
 
+def _components(value: Any, spec: Any) -> list[Any]:
+    if isinstance(spec, TensorSpec):
+        return [_component(value, spec)]
+    with context.eager_mode():
+        value = structure.normalize_element(value)
+        if not spec.is_compatible_with(found := structure.type_spec_from_value(value)):
+            raise TypeError(f"`generator` yielded an element of {found} where one of {spec} was expected.")
+        return [tensor.value for tensor in spec._to_tensor_list(value)]
+
+
 def to_element(element_spec: Any, value: Any) -> tuple[np.ndarray, ...]:
     try:
         parts = nest.flatten_up_to(element_spec, value)
@@ -47,4 +57,4 @@ def to_element(element_spec: Any, value: Any) -> tuple[np.ndarray, ...]:
             "`generator` yielded an element that did not match the expected structure."
             f" The expected structure was {types}. {error}"
         ) from None
-    return tuple(map(_component, parts, nest.flatten(element_spec)))
+    return tuple(x for part, spec in zip(parts, nest.flatten(element_spec)) for x in _components(part, spec))

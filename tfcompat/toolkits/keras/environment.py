@@ -40,7 +40,7 @@ def get_enclosing_xla_context() -> None:
 
 
 class Trace(contextlib.nullcontext["Trace"]):
-    """Marks a span for a running profiler. None can be started, so it marks nothing."""
+    """Marks a span for TensorFlow's profiler. JAX's profile does not show it."""
 
     def __init__(self, name: str, **kwargs: Any) -> None:
         super().__init__(self)

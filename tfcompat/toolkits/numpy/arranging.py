@@ -40,7 +40,9 @@ def reshape(a: Any, newshape: Any, order: str = "C") -> Any:
     if order not in ("C", "F"):
         raise ValueError(f"Unsupported order argument {order}")
     sizes = [newshape] if isinstance(newshape, int | np.integer) else newshape
-    return _array.reshape(asarray(a), sizes) if order == "C" else transpose(reshape(transpose(a), sizes[::-1]))
+    return (
+        _array.reshape(asarray(a), sizes) if order == "C" else transpose(reshape(transpose(a), sizes[::-1]))
+    )
 
 
 def flatten(a: Any, order: str = "C") -> Any:
@@ -69,12 +71,18 @@ def transpose(a: Any, axes: Any = None) -> Any:
 
 
 def swapaxes(a: Any, axis1: int, axis2: int) -> Any:
-    return moveaxis(a, [axis1, axis2], [axis2, axis1]) if axis_of(asarray(a), axis1) != axis_of(asarray(a), axis2) else asarray(a)
+    return (
+        moveaxis(a, [axis1, axis2], [axis2, axis1])
+        if axis_of(asarray(a), axis1) != axis_of(asarray(a), axis2)
+        else asarray(a)
+    )
 
 
 def moveaxis(a: Any, source: Any, destination: Any) -> Any:
     a = asarray(a)
-    sources, places = ([axis_of(a, axis) for axis in np.ravel(side).tolist()] for side in (source, destination))
+    sources, places = (
+        [axis_of(a, axis) for axis in np.ravel(side).tolist()] for side in (source, destination)
+    )
     moved, rest = dict(zip(places, sources, strict=True)), (i for i in range(rank(a)) if i not in sources)
     return transpose(a, [moved[i] if i in moved else next(rest) for i in range(rank(a))])
 
@@ -138,7 +146,9 @@ def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
     ary = asarray(ary)
     if isinstance(indices_or_sections, int):
         return _array.split(ary, indices_or_sections, axis)
-    return [_along(ary, axis, slice(*ends)) for ends in itertools.pairwise([None, *indices_or_sections, None])]
+    return [
+        _along(ary, axis, slice(*ends)) for ends in itertools.pairwise([None, *indices_or_sections, None])
+    ]
 
 
 def vsplit(ary: Any, indices_or_sections: Any) -> list[Any]:
@@ -216,14 +226,18 @@ def take(a: Any, indices: Any, axis: Any = None, out: Any = None, mode: str = "c
         raise ValueError(f"`mode` must be 'clip' or 'wrap', not {mode!r}.")
     (a, axis), places = _or_flat(a, axis), asarray(indices, np.int64)
     count = _array.shape(a, out_type=places.dtype)[axis]
-    return _array.gather(a, places % count if mode == "wrap" else _math.clip_by_value(places, 0, count - 1), axis=axis)
+    return _array.gather(
+        a, places % count if mode == "wrap" else _math.clip_by_value(places, 0, count - 1), axis=axis
+    )
 
 
 def take_along_axis(arr: Any, indices: Any, axis: Any) -> Any:
     arr, axis = _or_flat(arr, axis)
     arr, places = moveaxis(arr, axis, -1), moveaxis(asarray(indices, np.int32), axis, -1)
     batch = _array.broadcast_dynamic_shape(_array.shape(arr)[:-1], _array.shape(places)[:-1])
-    arr, places = (_array.broadcast_to(x, _array.concat([batch, _array.shape(x)[-1:]], 0)) for x in (arr, places))
+    arr, places = (
+        _array.broadcast_to(x, _array.concat([batch, _array.shape(x)[-1:]], 0)) for x in (arr, places)
+    )
     places = _array.where_v2(places < 0, places + _array.shape(arr)[-1], places)
     return moveaxis(_array.gather(arr, places, axis=rank(arr) - 1, batch_dims=rank(arr) - 1), -1, axis)
 

@@ -24,7 +24,9 @@ def _is_numeric(x: Any) -> bool:
         return x.dtype.base_dtype not in (dtypes.string, dtypes.variant, dtypes.resource)
     if isinstance(x, list | tuple):
         return all(map(_is_numeric, x))
-    return isinstance(x, int | float | complex) or (isinstance(x, np.ndarray | np.generic) and x.dtype.kind in "biufc")
+    return isinstance(x, int | float | complex) or (
+        isinstance(x, np.ndarray | np.generic) and x.dtype.kind in "biufc"
+    )
 
 
 def _promoting(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
@@ -40,7 +42,9 @@ def _promoting(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _is_array(item: Any) -> bool:
-    return isinstance(item, list | tuple) or bool(getattr(item, "shape", None) is not None and len(item.shape))
+    return isinstance(item, list | tuple) or bool(
+        getattr(item, "shape", None) is not None and len(item.shape)
+    )
 
 
 def _get_item(x: Any, key: Any) -> Any:
@@ -58,8 +62,12 @@ def _get_item(x: Any, key: Any) -> Any:
     whole = [slice(None)] * (promotion.rank(x) - named)
     spread = [part for item in spread for part in (whole if item is ... else [item])]
     axes = [axis for axis, item in enumerate(spread) if item is not None and not isinstance(item, slice)]
-    x = operators.get_item(x, tuple(slice(None) if axis in axes else item for axis, item in enumerate(spread)))
-    places = arranging.stack(arranging.broadcast_arrays(*[promotion.asarray(spread[i], np.int32) for i in axes]), -1)
+    x = operators.get_item(
+        x, tuple(slice(None) if axis in axes else item for axis, item in enumerate(spread))
+    )
+    places = arranging.stack(
+        arranging.broadcast_arrays(*[promotion.asarray(spread[i], np.int32) for i in axes]), -1
+    )
     places = array.where_v2(places < 0, places + array.gather(array.shape(x), axes), places)
     picked = array.gather_nd(arranging.moveaxis(x, axes, range(len(axes))), places)
     # Indexed axes that stand together are replaced where they stand; others come first.
@@ -99,7 +107,9 @@ def _install() -> None:
         setattr(Tensor, name, method)
 
 
-def experimental_enable_numpy_behavior(prefer_float32: bool = False, dtype_conversion_mode: str = "legacy") -> None:
+def experimental_enable_numpy_behavior(
+    prefer_float32: bool = False, dtype_conversion_mode: str = "legacy"
+) -> None:
     if dtype_conversion_mode != "legacy":
         raise unsupported(f"`dtype_conversion_mode={dtype_conversion_mode!r}`")
     promotion.prefers_float32 = prefer_float32

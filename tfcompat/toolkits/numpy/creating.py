@@ -134,13 +134,21 @@ def linspace(
 
 
 def logspace(
-    start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10.0, dtype: Any = None, axis: int = 0
+    start: Any,
+    stop: Any,
+    num: int = 50,
+    endpoint: bool = True,
+    base: Any = 10.0,
+    dtype: Any = None,
+    axis: int = 0,
 ) -> Any:
     powers = linspace(start, stop, num, endpoint, dtype=None, axis=axis)
     return asarray(asarray(base, powers.dtype) ** powers, dtype)
 
 
-def geomspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None, axis: int = 0) -> Any:
+def geomspace(
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None, axis: int = 0
+) -> Any:
     start, stop = map(inexact, promoted(start, stop))
     side = _math.sign(start)
     sizes = logspace(_math.log(start / side), _math.log(stop / side), num, endpoint, np.e, axis=axis)

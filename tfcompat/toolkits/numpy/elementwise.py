@@ -34,16 +34,27 @@ isfinite, isinf, isnan = unary(_math.is_finite), unary(_math.is_inf), unary(_mat
 isposinf, isneginf = unary(lambda x: _math.equal(x, np.inf)), unary(lambda x: _math.equal(x, -np.inf))
 abs = absolute = fabs = unary(_math.abs, asarray)
 conj = conjugate = unary(_math.conj, asarray)
-negative, positive, square = unary(_math.negative, asarray), unary(_array.identity, asarray), unary(_math.square, asarray)
+negative, positive, square = (
+    unary(_math.negative, asarray),
+    unary(_array.identity, asarray),
+    unary(_math.square, asarray),
+)
 logical_not = unary(_math.logical_not, as_bool)
 bitwise_not = unary(lambda x: ~x, asarray)
-exp2, log2, log10 = unary(lambda x: 2**x), unary(lambda x: log(x) / np.log(2)), unary(lambda x: log(x) / np.log(10))
+exp2, log2, log10 = (
+    unary(lambda x: 2**x),
+    unary(lambda x: log(x) / np.log(2)),
+    unary(lambda x: log(x) / np.log(10)),
+)
 cbrt = unary(lambda x: _math.sign(x) * abs(x) ** (1 / 3))
 deg2rad, rad2deg = unary(lambda x: x * (np.pi / 180)), unary(lambda x: x * (180 / np.pi))
 fix = unary(lambda x: _where(x < 0, ceil(x), floor(x)))
 signbit = unary(lambda x: x < 0)
 iscomplex, isreal = (unary(lambda x, f=f: f(imag(x), 0), asarray) for f in (_math.not_equal, _math.equal))  # type: ignore[misc]
-iscomplexobj, isrealobj = unary(lambda x: x.dtype.is_complex, asarray), unary(lambda x: not x.dtype.is_complex, asarray)
+iscomplexobj, isrealobj = (
+    unary(lambda x: x.dtype.is_complex, asarray),
+    unary(lambda x: not x.dtype.is_complex, asarray),
+)
 
 add, multiply = binary(_math.add, _math.logical_or), binary(_math.multiply, _math.logical_and)
 maximum, minimum = binary(_math.maximum, _math.logical_or), binary(_math.minimum, _math.logical_and)
@@ -55,11 +66,14 @@ equal, not_equal, greater, greater_equal, less, less_equal = (
     binary(getattr(_math, name)) for name in "equal not_equal greater greater_equal less less_equal".split()
 )
 bitwise_and, bitwise_or, bitwise_xor = (
-    binary(getattr(_math, f"bitwise_{name}"), getattr(_math, f"logical_{name}")) for name in ("and", "or", "xor")
+    binary(getattr(_math, f"bitwise_{name}"), getattr(_math, f"logical_{name}"))
+    for name in ("and", "or", "xor")
 )
 arctan2, nextafter = inexact_binary(_math.atan2), inexact_binary(_raw.NextAfter)
 hypot = inexact_binary(lambda x, y: sqrt(x * x + y * y))
-logaddexp = inexact_binary(lambda x, y: _math.reduce_logsumexp(_array.stack([x + _array.zeros_like(y), y + _array.zeros_like(x)]), 0))
+logaddexp = inexact_binary(
+    lambda x, y: _math.reduce_logsumexp(_array.stack([x + _array.zeros_like(y), y + _array.zeros_like(x)]), 0)
+)
 logaddexp2 = inexact_binary(lambda x, y: logaddexp(x * np.log(2), y * np.log(2)) / np.log(2))
 heaviside = inexact_binary(lambda x, y: _where(_math.equal(x, 0), y, asarray(x > 0, x.dtype)))
 
@@ -87,7 +101,9 @@ def gcd(x1: Any, x2: Any) -> Any:
     x1, x2 = promoted(x1, x2)
     if not x1.dtype.is_integer:
         raise ValueError(f"Arguments to gcd must be integers, not {x1.dtype.name}.")
-    return _control.while_loop(lambda a, b: _math.reduce_any(b > 0), step, (abs(x1) + 0 * x2, abs(x2) + 0 * x1))[0]
+    return _control.while_loop(
+        lambda a, b: _math.reduce_any(b > 0), step, (abs(x1) + 0 * x2, abs(x2) + 0 * x1)
+    )[0]
 
 
 def lcm(x1: Any, x2: Any) -> Any:

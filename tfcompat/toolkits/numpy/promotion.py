@@ -41,7 +41,9 @@ def asarray(a: Any, dtype: Any = None) -> Any:
     if is_tensor(a):
         return convert_to_tensor(a) if wanted is None else math.cast(convert_to_tensor(a), wanted)
     if any(map(is_tensor, leaves := nest.flatten(a))):
-        return convert_to_tensor(nest.pack_sequence_as(a, [asarray(x, wanted or result_type(a)) for x in leaves]))
+        return convert_to_tensor(
+            nest.pack_sequence_as(a, [asarray(x, wanted or result_type(a)) for x in leaves])
+        )
     if np.asarray(a).dtype.kind in "SUO":
         return convert_to_tensor(a)
     return convert_to_tensor(np.asarray(a).astype((wanted or result_type(a)).numpy))

@@ -131,7 +131,8 @@ def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = 
 
 
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
-    return _math.tensordot(*promoted(a, b), axes=axes)
+    a, b = promoted(a, b)
+    return _math.tensordot(a, b, axes)
 
 
 def dot(a: Any, b: Any) -> Any:
@@ -169,14 +170,18 @@ def kron(a: Any, b: Any) -> Any:
 def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None) -> Any:
     if axis is not None:
         axisa = axisb = axisc = axis
-    sides = [_arranging.moveaxis(x, along, -1) for x, along in zip(promoted(a, b), (axisa, axisb), strict=True)]
+    sides = [
+        _arranging.moveaxis(x, along, -1) for x, along in zip(promoted(a, b), (axisa, axisb), strict=True)
+    ]
     lengths = [x.shape.as_list()[-1] for x in sides]
     padded = (_array.pad(x, [[0, 0]] * (rank(x) - 1) + [[0, int(n == 2)]]) for x, n in zip(sides, lengths))
     product = _math.cross(*_arranging.broadcast_arrays(*padded))
     return product[..., 2] if lengths == [2, 2] else _arranging.moveaxis(product, -1, axisc)
 
 
-def einsum(subscripts: str, *operands: Any, dtype: Any = None, casting: str = "safe", optimize: Any = False) -> Any:
+def einsum(
+    subscripts: str, *operands: Any, dtype: Any = None, casting: str = "safe", optimize: Any = False
+) -> Any:
     """The order of the contractions is the op's choice, whatever `optimize` says."""
     if casting not in ("safe", "no"):
         raise ValueError(f"`casting` must be 'safe' or 'no', not {casting!r}.")

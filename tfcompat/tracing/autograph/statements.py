@@ -38,7 +38,7 @@ def _flag(value: Any) -> Any:
         tensor
         if tensor.sizes == ()
         else raw.Reshape(tensor, constant([], dtypes.int32))
-        if tensor.sizes is None
+        if all(size in (1, None) for size in tensor.sizes or ())
         else _refuse(tensor)
     )
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 import logging
 from typing import Any
 
-from tfcompat.formats import filesystem
+from tfcompat.builders.v2 import hosting
 from tfcompat.framework import context, protos
 from tfcompat.framework.conversion import constant
 from tfcompat.framework.graph import Graph
-from tfcompat.ops.backend import jax
 from tfcompat.training.summaries import recording
 from tfcompat.training.summaries.resource_writers import defaults
 
@@ -37,7 +36,7 @@ def trace_on(graph: bool = True, profiler: bool = False, profiler_outdir: Any = 
     if profiler and profiler_outdir is None:
         _log.warning("No `profiler_outdir` passed to trace_on(). Profiler won't be enabled.")
     elif profiler:
-        jax.profiler.start_trace(filesystem.path_text(profiler_outdir))
+        hosting.start(profiler_outdir)
         _is_profiling = True
     _wants_graphs, context.process.called_functions = graph, {}
 
@@ -46,7 +45,7 @@ def trace_off() -> None:
     global _is_profiling
     was_profiling, _is_profiling, context.process.called_functions = _is_profiling, False, None
     if was_profiling:
-        jax.profiler.stop_trace()
+        hosting.stop()
 
 
 def trace_export(name: str, step: Any = None, profiler_outdir: Any = None) -> None:
