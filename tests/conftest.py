@@ -1,14 +1,25 @@
 import atexit
+import importlib.metadata
 import os
 import shutil
 import tempfile
 
-# The tests run small programs a few times each, so the time that LLVM spends on them is never won back.
-os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
+from programs import THOROUGH
 
-import tfcompat  # noqa: E402
+import tfcompat
 
 tfcompat.install(api=1)
+
+# The tests run small programs a few times each, so time spent on optimising them is never won back.
+if not THOROUGH:
+    flags = "--xla_cpu_parallel_codegen_split_count=1"
+    if importlib.metadata.version("jaxlib").startswith("0.10."):  # Later ones abort on this flag.
+        flags += " --xla_cpu_use_fusion_emitters=false"
+    os.environ.setdefault("XLA_FLAGS", flags)
+    os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
+
+# Or each child process would compile tfcompat's source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 # Programs that the tests launch must neither fill nor depend on the user's cache.
 os.environ["TFCOMPAT_CACHE_DIR"] = tempfile.mkdtemp()

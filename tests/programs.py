@@ -1,6 +1,7 @@
 """Runs programs in child processes, on the tfcompat that the tests import."""
 
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -9,6 +10,7 @@ from pathlib import Path
 import tfcompat
 
 ROOT = Path(tfcompat.__file__).parents[1]
+THOROUGH = os.environ.get("TFCOMPAT_TEST_THOROUGH") == "1"
 
 
 def python(*arguments, cwd=None, stdin=None, **variables):
@@ -27,6 +29,11 @@ def run(*arguments, **options):
 def output(ended):
     assert ended.returncode == 0, ended.stderr
     return ended.stdout.strip()
+
+
+def complaints(ended):
+    """What it wrote to stderr, less the notices that depend on how busy the machine is."""
+    return re.sub(r"tfcompat: still compiling .*\n", "", ended.stderr)
 
 
 def write(folder, files):

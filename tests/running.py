@@ -32,6 +32,7 @@ def run_case(path, name, compile_mode, folder):
             if FLAGS.find_module_defining_flag(flag, "").startswith("cases_"):
                 delattr(FLAGS, flag)
         tf.compat.v1.summary.FileWriterCache.clear()
+        tf.compat.v2.random.set_seed(None)
         os.chdir(home)
         policy.compile_mode = mode
         # A file that splits the CPU does so for its own process, which other files share here.

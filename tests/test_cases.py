@@ -1,6 +1,5 @@
 """Runs every case of tests/cases against what real TensorFlow returned for it."""
 
-import ast
 import functools
 import importlib.metadata
 import json
@@ -12,7 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from programs import ROOT
+from programs import ROOT, THOROUGH
 from record import expected_path
 from running import run_case
 
@@ -27,12 +26,11 @@ KNOWN_DIFFERENCES = {
     ),
 }
 
-# Long tables of models made of ops that other cases compile. Compiling these too would take minutes.
-NOT_COMPILED = {
-    "rnn_cells": {"case_wrappers", "case_lstm_variants", "case_other_cells", "case_cells_with_other_inputs"},
-    "rnn_loops": {"case_static", "case_fused"},
-    "rnn_seq2seq": {"case_attention", "case_legacy"},
-}
+# Models made of ops that other files compile. Compiling every case of these would take minutes more.
+SAMPLED_FILES = """contrib_extras contrib_forest_growth core_optimizers distributions estimator_canned
+    estimator_driver layers_layers layers_metrics models_contrib models_layers rnn_cells rnn_loops rnn_seq2seq
+    slim_layers slim_nets testing_tools train_contrib training""".split()
+SAMPLE_EVERY = 1 if THOROUGH else 4
 
 
 def needed_keras(path, name):
@@ -53,15 +51,14 @@ def installed_keras():
         return None
 
 
-def parameters(path, name):
+def parameters(path, name, position):
     marks, keras = [], needed_keras(path, name)
     if name in KNOWN_DIFFERENCES:
         marks.append(pytest.mark.xfail(reason=KNOWN_DIFFERENCES[name], strict=True))
     if keras not in (None, installed_keras()):
         marks.append(pytest.mark.skip(reason=f"needs the extra keras{keras}"))
-    modes = (
-        ["auto"] if keras else ["never"] if name in NOT_COMPILED.get(path.stem, ()) else ["always", "never"]
-    )
+    is_compiled = path.stem not in SAMPLED_FILES or (position + 1) % SAMPLE_EVERY == 0
+    modes = ["auto"] if keras else ["always", "never"] if is_compiled else ["never"]
     label = f"{path.stem}-{name.removeprefix('case_')}"
     return [pytest.param(path, name, mode, id=f"{label}-{mode}", marks=marks) for mode in modes]
 
@@ -71,9 +68,8 @@ def all_cases():
     return [
         each
         for path in sorted(CASES.glob("*.py"))
-        for node in ast.parse(path.read_text()).body
-        if isinstance(node, ast.FunctionDef) and node.name.startswith("case_")
-        for each in parameters(path, node.name)
+        for position, name in enumerate(re.findall(r"^def (case_\w+)", path.read_text(), re.MULTILINE))
+        for each in parameters(path, name, position)
     ]
 
 

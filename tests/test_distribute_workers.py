@@ -174,8 +174,7 @@ def test_a_bad_cluster_is_refused_before_any_connection(monkeypatch, config, err
 
 
 def test_a_port_in_use_and_an_absent_chief_are_errors(monkeypatch):
-    import tfcompat.v2 as tf2
-
+    tf2 = tf.compat.v2
     options = tf2.distribute.experimental.CommunicationOptions(timeout_seconds=0.2)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         cluster = {"worker": [f"127.0.0.1:{taken.getsockname()[1]}", *free_addresses(1)]}

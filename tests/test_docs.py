@@ -15,7 +15,11 @@ def test_migration_example(source):
     assert output(python("-c", source)) == ""
 
 
+def prose(page):
+    return re.sub(r"`[^`\n]*`", "", page.read_text())
+
+
 def test_links_and_the_table_of_pages():
-    links = {page: re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()) for page in PAGES}
+    links = {page: re.findall(r"\]\((?!https?:|#)([^)#]+)", prose(page)) for page in PAGES}
     assert [(page.name, to) for page in PAGES for to in links[page] if not (page.parent / to).exists()] == []
     assert {ROOT / to for to in links[PAGES[0]]} >= set(PAGES[1:])

@@ -11,6 +11,7 @@ import time
 
 import numpy as np
 import pytest
+from programs import complaints
 
 import tfcompat as tf
 
@@ -40,7 +41,7 @@ def test_the_process_exits_quietly(ending):
     done = subprocess.run(
         [sys.executable, "-c", PIPELINE + code], capture_output=True, text=True, timeout=120
     )
-    assert (done.returncode, done.stderr) == (status, "")
+    assert (done.returncode, complaints(done)) == (status, "")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")

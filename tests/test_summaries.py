@@ -4,6 +4,7 @@ import numpy as np
 import programs
 import pytest
 import tensorflow as tf
+from programs import complaints
 from tensorflow.python.ops import summary_ops_v2
 
 import tfcompat
@@ -116,7 +117,7 @@ raise SystemExit(3)
 
 def test_a_script_that_never_closes_its_writers_ends_and_loses_nothing():
     done = programs.python("-c", UNCLOSED)
-    assert (done.returncode, done.stderr) == (3, "")
+    assert (done.returncode, complaints(done)) == (3, "")
     assert [[step for step, _ in logged(folder)] for folder in ("python", "ops")] == [[1, 2], [1, 2]]
 
 

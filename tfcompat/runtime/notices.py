@@ -19,7 +19,7 @@ _VALUES_SHOWN = 4
 
 
 def _say(text: str) -> None:
-    print(f"tfcompat: {text}", file=sys.stderr, flush=True)
+    print(f"tfcompat: {text}\n", end="", file=sys.stderr, flush=True)  # One write: threads may speak at once.
 
 
 @contextlib.contextmanager

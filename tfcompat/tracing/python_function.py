@@ -37,8 +37,9 @@ def _results(returned: Any, kinds: Sequence[dtypes.DType]) -> list[Any]:
 
 @op(
     "EagerPyFunc",
-    "input: Tin -> output: Tout, tape: variant",
-    "Tin: list(type); Tout: list(type); function: object = None",
+    "input: Tin -> output: Tout",
+    "token: string; is_async: bool = False; Tin: list(type); Tout: list(type); function: object = None",
+    shape=lambda inputs, *, Tout: [None] * len(Tout),
     on="host",
     effect="other",
 )
@@ -53,8 +54,12 @@ def _eager_py_func(k: Call, values: list[Any], *, function: Any, Tin: Any, Tout:
     with Graph().as_default(), context.eager_mode(), recording.stop_recording(), calling_python(k):
         with GradientTape(persistent=True, watch_accessed_variables=False) as tape:
             tape.watch([x for x in inputs if isinstance(x, EagerTensor)])
-            outputs = _results(function(*inputs), Tout)
+            outputs = _results(function(*inputs), Tout[:-1])
     return [*[tensor.value for tensor in outputs], (tape, inputs, outputs)]
+
+
+def _call(function: Any, inputs: list[Any], kinds: list[Any], name: str | None = None) -> Any:
+    return raw.EagerPyFunc(inputs, token="", Tout=[*kinds, dtypes.variant], function=function, name=name)
 
 
 def _backward(record: Any, *grads: Any) -> list[Any]:
@@ -77,7 +82,7 @@ def _gradient(node: Any, *grads: Any) -> list[Any]:
         for y, grad in zip(node.outputs[:-1], grads, strict=False)
         if y.dtype.is_floating or y.dtype.is_complex
     ]
-    results = iter(raw.EagerPyFunc([node.outputs[-1], *seeds], Tout=kinds, function=_backward)[0])
+    results = iter(_call(_backward, [node.outputs[-1], *seeds], kinds))
     return [next(results) if is_varied else None for is_varied in varied]
 
 
@@ -96,7 +101,7 @@ def py_function(func: Any = None, inp: Any = None, Tout: Any = None, name: str |
     if context.executing_eagerly():
         results = _results(func(*map(convert, inp)), kinds)
     else:
-        results, tape = raw.EagerPyFunc(list(inp), Tout=kinds, function=func, name=name)
+        *results, tape = _call(func, list(inp), kinds, name)
         if not kinds:
             return tape.op
     return results if is_list else results[0]

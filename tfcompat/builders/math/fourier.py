@@ -16,6 +16,7 @@ from tfcompat.framework.conversion import constant, convert_to_tensor
 from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.scopes import name_scope
 from tfcompat.framework.static_values import constant_value
+from tfcompat.framework.tensor import is_tensor
 
 
 def _complex(op_type: str) -> Callable[..., Any]:
@@ -54,11 +55,7 @@ def _padded(x: Any, length: Any, rank: int, inverse: bool) -> Any:
 
 def precisions(x: Any) -> tuple[Any, Any]:
     """The real and the complex dtype in which to transform `x`. TensorFlow 1 has single precision alone."""
-    if (
-        context.process.v2_behavior
-        and hasattr(x, "dtype")
-        and dtypes.as_dtype(x.dtype).real_dtype.base_dtype == dtypes.float64
-    ):
+    if context.process.v2_behavior and is_tensor(x) and x.dtype.real_dtype.base_dtype == dtypes.float64:
         return dtypes.float64, dtypes.complex128
     return dtypes.float32, dtypes.complex64
 

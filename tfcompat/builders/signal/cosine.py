@@ -62,7 +62,8 @@ def dct(
     if n is not None and n < 1:
         raise ValueError(f"n must be positive or None, not {n}")
     with name_scope(name, "dct", [input]):
-        x = convert_to_tensor(input, precisions(input)[0])
+        x = convert_to_tensor(input) if hasattr(input, "dtype") else input
+        x = convert_to_tensor(x, precisions(x)[0])
         x.shape.with_rank_at_least(1)
         if type == 1 and x.sizes is not None and x.sizes[-1] in (0, 1):
             raise ValueError("A cosine transform of type 1 needs at least two samples")

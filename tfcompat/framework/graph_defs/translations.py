@@ -142,6 +142,7 @@ OUR_ATTRS: dict[str, dict[str, str | Expansion]] = {
     "DirectedInterleaveDataset": {"stop_on_empty_dataset": AS_IT_IS},
     "RandomDataset": {"rerandomize": PRIVATELY},
     "IgnoreErrorsDataset": {"log_warning": AS_IT_IS},
+    "EagerPyFunc": {"function": NEVER},
     "PyFunc": {"function": NEVER},
     "PyFuncStateless": {"function": NEVER},
     "TensorListScatterIntoExistingList": {GROWS: PRIVATELY},

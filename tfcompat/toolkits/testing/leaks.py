@@ -14,6 +14,7 @@ from tfcompat.framework.graph import Graph
 from tfcompat.framework.tensor import TensorLike
 
 _WARM_UP_RUNS, _COUNTED_RUNS = 2, 3
+_EARLIER_COLLECTIONS = 5  # Freeing older garbage runs finalizers, which may leave more.
 
 
 def _tensors_among(objects: list[Any]) -> list[Any]:
@@ -45,7 +46,9 @@ def assert_no_new_tensors(f: Callable[..., Any]) -> Callable[..., Any]:
 @contextlib.contextmanager
 def no_garbage() -> Iterator[None]:
     """Fails if the block leaves a tensor in a reference cycle. JAX makes other cycles when it compiles."""
-    gc.collect()
+    for _ in range(_EARLIER_COLLECTIONS):
+        if not gc.collect():
+            break
     flags, start = gc.get_debug(), len(gc.garbage)
     gc.set_debug(gc.DEBUG_SAVEALL)
     try:
