@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -92,11 +93,21 @@ def _as_it_is(value: Any, error: TypeError) -> Tensor:
         raise error from None
 
 
+def _number(value: float, dtype: Any) -> Tensor:
+    return EagerTensor(_frozen(value.hex(), dtype.name), dtype)
+
+
+@functools.lru_cache(maxsize=256)
+def _frozen(number: str, dtype: str) -> np.ndarray:
+    """Keyed by text, since 0.0 and -0.0 are equal."""
+    return convert(float.fromhex(number), dtype).value  # type: ignore[attr-defined]
+
+
 def _binary_methods(name: str, build: Binary) -> dict[str, Any]:
     def forward(x: Any, y: Any) -> Any:
         if type(x) is EagerTensor and type(y) in (EagerTensor, float) and context.executing_eagerly():
             if type(y) is EagerTensor or x.dtype.is_floating:  # Nothing to name, and nothing can refuse.
-                return build(x, y if type(y) is EagerTensor else convert(y, x.dtype), None)
+                return build(x, y if type(y) is EagerTensor else _number(y, x.dtype), None)
         if hasattr(y, "dense_shape") and hasattr(type(y), f"__r{name}__"):
             return NotImplemented  # A sparse tensor has its own rules.
         x = convert(x)

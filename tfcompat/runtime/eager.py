@@ -20,6 +20,7 @@ from tfcompat.runtime.steps import Step
 from tfcompat.runtime.store import Run, Store
 
 store = Store()
+_quietly = np.errstate(all="ignore")(Step.repeat)
 
 
 class _Op:
@@ -54,6 +55,9 @@ class Prepared:
         self._step = Step(op, (), [None] * len(op.output_dtypes))
         self._after = _AFTER.get(op.type)
         self.is_reusable = _is_reusable(op_def, op.attrs)
+        # A pure op keeps nothing in its call, so one call object serves every thread.
+        self._call = HostCall(Run(store))
+        self._call.step, self._call.op = self._step, op
 
     def __call__(self, inputs: Sequence[Any]) -> list[EagerTensor]:
         op, step = self._op, self._step
@@ -65,6 +69,18 @@ class Prepared:
                 f"An op outside of the function that is being built, {op.type}, runs eagerly but was passed"
                 f" {stray!r}, which is out of scope: it belongs to a graph, such as that of a tf.function."
             ) from None
+        result = _quietly(step, self._call, values) if step.is_direct else None
+        outputs = (
+            self._evaluate(inputs, values) if result is None else [EagerTensor(result, *op.output_dtypes)]
+        )
+        if context.process.check_outputs:
+            context.process.check_outputs(op.type, outputs)
+        if context.local.tapes:
+            recording.record(recording.Recorded(op.op_def, op.attrs, inputs, outputs))
+        return outputs
+
+    def _evaluate(self, inputs: Sequence[Any], values: list[Any]) -> list[EagerTensor]:
+        op, step = self._op, self._step
         if op.op_def.on == "jax" and step.alone is None:
             op.inputs = inputs  # Which inputs are static may depend on them.
             step.static, op.inputs = static_positions(op), ()
@@ -78,10 +94,6 @@ class Prepared:
         elif not self.is_reusable and op.op_def.initial and op.op_def.cell:
             if not op.attrs.get("shared_name"):  # Later ops find a queue by its name.
                 store.cells.pop(op.op_def.cell(op), None)
-        if context.process.check_outputs:
-            context.process.check_outputs(op.type, outputs)
-        if context.local.tapes:
-            recording.record(recording.Recorded(op.op_def, op.attrs, inputs, outputs))
         return outputs
 
 

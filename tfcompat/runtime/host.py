@@ -40,6 +40,8 @@ class HostCall(Call):
     def evaluate(self, step: Step, values: list[Any]) -> Sequence[Any] | None:
         """The step's results, or None if it is in a branch that was not taken."""
         self.step, self.op = step, step.op
+        if step.is_direct and (result := step.repeat(self, values)) is not None:
+            return [result]
         op_def = step.op_def
         results: Sequence[Any]
         try:

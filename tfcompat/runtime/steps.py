@@ -52,6 +52,8 @@ class Step:
         # None for a result that is not an array.
         self.dtypes = [None if d.is_ref or d in _OPAQUE else d.numpy for d in op.output_dtypes]
         self.is_pure = op_def.effect is None and op_def.on == "any" and "captured" not in op.attrs
+        self.is_direct = self.is_pure and op_def.has_one_output and self.dtypes[0] is not None
+        self.is_direct &= not op_def.has_list_input
         self.priority = _PRIORITY.get(op_def.effect, 0)
         self._valued: list[int] = []
         self._shapes: dict[Any, Any] = {}
@@ -109,6 +111,20 @@ class Step:
         for position in self._valued:
             key.append(values[position].tobytes() if type(values[position]) is np.ndarray else None)
         return tuple(key)
+
+    def repeat(self, call: Call, values: list[Any]) -> np.ndarray | None:
+        """A short cut for a direct step on arrays of shapes that it has checked. None says to go the long way."""
+        shapes = []
+        for value in values:
+            if type(value) is not np.ndarray:
+                return None
+            shapes.append(value.shape)
+        if self._valued or tuple(shapes) not in self._shapes:
+            return None
+        try:
+            return as_numpy(self.kernel(call, *values), self.dtypes[0])
+        except Exception:
+            return None  # The step is pure, so it can fail again where the error is explained.
 
     def apply(self, call: Call, values: list[Any]) -> Sequence[Any]:
         op_def = self.op_def
