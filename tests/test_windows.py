@@ -9,9 +9,10 @@ import tensorflow as tf
 SEEDS = range(int(os.environ.get("WINDOW_SEEDS", 6)))
 
 
-@pytest.fixture(autouse=True)
-def compiled(monkeypatch):
-    monkeypatch.setattr("tfcompat.runtime.policy.compile_mode", "always")
+@pytest.fixture(autouse=True, params=["always", "never"])
+def compile_mode(monkeypatch, request):
+    monkeypatch.setattr("tfcompat.runtime.policy.compile_mode", request.param)
+    monkeypatch.setattr("tfcompat.ops.nn.patches._PIECE", 200)  # So that small images come in pieces too.
     tf.reset_default_graph()
 
 
@@ -59,6 +60,7 @@ def test_grouped_dilated_strided_convolution_with_channels_first(seed):
 
 
 def test_the_form_of_convolution_that_accelerators_get(monkeypatch):
+    monkeypatch.setattr("tfcompat.runtime.xla.on_cpu", lambda: False)
     monkeypatch.setattr("tfcompat.ops.nn.convolve.on_cpu", lambda: False)
     convolution_case(7)
 

@@ -8,6 +8,7 @@ first, there and in every child process of the same Python.
 from __future__ import annotations
 
 import argparse
+import logging
 import os
 import sys
 from typing import NoReturn
@@ -15,8 +16,6 @@ from typing import NoReturn
 from tfcompat.namespaces import finder
 
 STARTUP_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
-# OpenBLAS's idle threads otherwise spin, and take cores from XLA.
-TUNING = {"OPENBLAS_THREAD_TIMEOUT": "4"}
 NO_TUNING = {"TFCOMPAT_TUNE_ALLOCATOR": "0"}
 
 
@@ -34,7 +33,7 @@ def main(arguments: list[str]) -> NoReturn:
     api = options.api or guess.guess_api(program)
 
     environment = {
-        **(TUNING if options.tuning else NO_TUNING),
+        **(finder.TUNING if options.tuning else NO_TUNING),
         **(cache.settings() if options.cache and options.tuning else {}),
         **os.environ,
         **start_up_variables(api, options.repairs),
@@ -54,6 +53,8 @@ def start_up_variables(api: int, repairs: bool) -> dict[str, str]:
 
 def prepare_process() -> None:
     """Runs on start-up in each process of the program."""
+    for name in ("jax", "filelock"):  # A program that asks for its own debug messages does not mean theirs.
+        logging.getLogger(name).setLevel(logging.WARNING)
     if os.environ.get("TFCOMPAT_RUN_REPAIRS") == "1":
         from tfcompat.cli import repairs
 

@@ -35,6 +35,8 @@ class OpDef:
     static: Sequence[str] | Callable[[Any], Sequence[str]] = ()
     # Whether the kernel works on both array libraries, only under JAX, or only on the host.
     on: Literal["any", "jax", "host"] = "any"
+    # The op does far more work than its result's size shows, so it repays compiling soon.
+    heavy: bool = False
     # Where edges leave the order open, assignments run after reads, and updates last.
     effect: Literal["read", "assign", "update", "other"] | None = None
     # The kernel looks only at shapes, so its result is known while tracing.

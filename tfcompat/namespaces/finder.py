@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import opcode
+import os
 import sys
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec
@@ -11,6 +12,9 @@ from typing import Any
 
 from tfcompat.namespaces import disguises, missing, modules
 from tfcompat.toolkits.platform import version
+
+# OpenBLAS's idle threads otherwise spin, and take cores from XLA. It is read when NumPy is imported.
+TUNING = {"OPENBLAS_THREAD_TIMEOUT": "4"}
 
 OWN_MODULES = frozenset(
     """__main__ builders cli formats framework models namespaces ops pipelines runtime toolkits tracing
@@ -102,6 +106,9 @@ def install(api: int = 1) -> None:
         )
     if _FINDER.api is None:
         _FINDER.api = api
+        if "TFCOMPAT_RUN_API" not in os.environ:  # The runner has settled it, and has an option against it.
+            for name, value in TUNING.items():
+                os.environ.setdefault(name, value)
         modules.rename_root("tensorflow", api)
         if api == 2:
             version.follow_tensorflow_2()

@@ -246,8 +246,8 @@ def _defined_names(module_name: str) -> frozenset[str]:
     if hasattr(module, "__all__"):
         return frozenset(module.__all__)
     # A constant does not know which module made it, so the source says what was imported.
-    source = module.__loader__.get_source(module.__name__)  # type: ignore[union-attr]
-    statements = ast.parse(source).body
+    with open(str(module.__file__), "rb") as file:  # pytest's loader cannot give it.
+        statements = ast.parse(file.read()).body
     statements += [inner for outer in statements if isinstance(outer, ast.If) for inner in outer.body]
     imported = {
         each.asname or each.name

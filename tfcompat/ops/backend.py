@@ -32,8 +32,7 @@ Combine = Literal["set", "add", "subtract", "multiply", "divide", "min", "max"]
 _UFUNCS = {"min": "minimum", "max": "maximum"}
 _WIDER = {"f": np.float64, "F": np.complex128}
 _SHORT_SUM = 128
-# Without this, XLA copies a whole table when something else reads it in the step that scatters into it.
-IN_PLACE_SCATTER = {"xla_cpu_copy_insertion_use_region_analysis": True}
+_LEAST_FENCED_BYTES = 4096
 # Of products and convolutions. On a GPU "high" means TensorFloat-32.
 PRODUCT_PRECISION = contextvars.ContextVar("product_precision", default="highest")
 
@@ -43,8 +42,21 @@ def special(k: Call) -> Any:
     return _special[k.traced]
 
 
+def on_cpu() -> bool:
+    return bool(jax.default_backend() == "cpu")
+
+
 def is_known(x: Array) -> bool:
     return isinstance(x, np.ndarray | np.generic)
+
+
+def fenced(x: Array) -> Array:
+    """Keeps XLA from fusing what makes `x` into each of its uses.
+
+    A small array gains nothing, and a barrier in a loop of under 1 KB crashes XLA's CPU backend.
+    """
+    is_large = not is_known(x) and x.size * x.dtype.itemsize >= _LEAST_FENCED_BYTES
+    return lax.optimization_barrier(x) if is_large else x
 
 
 def total(x: Array, axes: tuple[int, ...], keepdims: bool = False) -> Array:

@@ -81,7 +81,7 @@ class Prepared:
 
     def _evaluate(self, inputs: Sequence[Any], values: list[Any]) -> list[EagerTensor]:
         op, step = self._op, self._step
-        if op.op_def.on == "jax" and step.alone is None:
+        if (op.op_def.on == "jax" or op.op_def.heavy) and step.alone is None:
             op.inputs = inputs  # Which inputs are static may depend on them.
             step.static, op.inputs = static_positions(op), ()
         with np.errstate(all="ignore"):

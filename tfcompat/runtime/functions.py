@@ -52,7 +52,7 @@ class Planned:
         self.may_wait = any(
             x.name.startswith("PyFunc") or (x.on == "host" and x.effect == "other") for x in ops
         )
-        self.leaves_python = any(x.on == "jax" or x.name.startswith(_OUTSIDE_PYTHON) for x in ops)
+        self.leaves_python = any(x.on == "jax" or x.heavy or x.name.startswith(_OUTSIDE_PYTHON) for x in ops)
 
     def call(self, run: Run, captured: dict[Any, Any], arguments: Sequence[Any]) -> tuple[Any, ...]:
         values = captured.copy()

@@ -10,6 +10,7 @@ import numpy as np
 
 from tfcompat.framework.call import Call, Handle, Ref
 from tfcompat.ops.control.values import ABSENT
+from tfcompat.runtime import xla
 from tfcompat.runtime.executables import run_alone
 from tfcompat.runtime.steps import NEVER_DEAD, Step, as_numpy
 from tfcompat.runtime.store import Run
@@ -51,7 +52,7 @@ class HostCall(Call):
                         return None
                     break
             step.output_shapes(values)
-            if op_def.on == "jax":
+            if op_def.on == "jax" or (op_def.heavy and not xla.on_cpu()):
                 results = run_alone(step, self.run, values)
             elif op_def.effect is not None and op_def.on == "any":
                 with self.run.store.lock:  # Reading, updating and writing a variable is one act.
@@ -87,7 +88,7 @@ def interpret(
                 if key is not None:
                     values[key] = result
                     if type(result) is np.ndarray:
-                        elements += result.size
+                        elements += result.size * step.weight
             for key in release:
                 del values[key]
     run.ops_run += len(steps)

@@ -22,6 +22,8 @@ GROWTHS = 3  # Once a graph has grown this often between runs, a new plan may ne
 GROWN_USES = 2  # so it is interpreted this often,
 GROWN_KEPT = 8  # and is dropped, if it has run just once, when this many more have been made.
 FUNCTION_USES = 512  # The elements that a dataset's function is interpreted for.
+HEAVY_WEIGHT = 10  # What interpreting wastes on an element of a convolution, beside one of another op.
+OPS_FOR_A_LONE_OP = 20  # Compiling a JAX-only op by itself costs as much as this many ops of a segment.
 
 # Rough costs in microseconds.
 _COMPILE, _COMPILE_PER_OP, _INTERPRET_PER_OP, _INTERPRET_PER_ELEMENT = 50_000, 3_000, 8, 0.001

@@ -33,8 +33,11 @@ class Schedule:
 
     def __init__(self, steps: Sequence[Step], inputs: Sequence[Tensor], has_outputs: bool) -> None:
         work = [step for step in steps if step.op.type not in _NO_WORK]
-        self.work, self.needs_jax = len(work), any(step.op_def.on == "jax" for step in work)
-        self._loops = any(step.op.type == "While" for step in work)
+        self.work, lone = len(work), sum(step.op_def.on == "jax" for step in work)
+        self.needs_jax = (
+            lone * policy.OPS_FOR_A_LONE_OP >= self.work > 0
+        )  # Interpreting would save no compiling.
+        self._is_heavy = any(step.op.type == "While" or step.op_def.heavy for step in work)
         # Padded batches often have the same length twice by chance, so they are watched for longer.
         changing = [tensor.op.type == "Placeholder" for tensor in inputs if _may_keep_changing(tensor)]
         self.watched = 0 if not changing else 1 if all(changing) else policy.UNSTEADY_USES
@@ -45,7 +48,7 @@ class Schedule:
         self.patience: float  # How many runs to interpret before the first compilation.
         if not work:
             self.patience = float("inf")
-        elif self.needs_jax or self._loops or any("Apply" in step.op.type for step in work):
+        elif self.needs_jax or self._is_heavy or any("Apply" in step.op.type for step in work):
             self.patience = 0
         elif "assign" in effects and "update" not in effects and not inputs and not has_outputs:
             self.patience = policy.INITIALISER_USES
@@ -54,7 +57,7 @@ class Schedule:
 
     def be_patient(self, runs: int) -> None:
         """For work that runs often in small pieces, where a compiled call may cost more than it saves."""
-        if not self.needs_jax and not self._loops:
+        if not self.needs_jax and not self._is_heavy:
             self.patience, self.never = runs, self.work <= policy.LIGHT_OPS
 
     def is_due(self, key: Hashable, interpreted: int, compilations: int) -> bool:

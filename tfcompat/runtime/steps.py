@@ -13,6 +13,7 @@ from tfcompat.framework.call import Call, Ref, op_error
 from tfcompat.framework.specs import Spec
 from tfcompat.ops.control.values import ABSENT
 from tfcompat.ops.kernel_gradient import static_positions
+from tfcompat.runtime import policy
 
 _PRIORITY = {"assign": 1, "update": 2}
 NEVER_DEAD = ("Merge", "RefMerge", "ControlTrigger", "TensorListAddItem")
@@ -53,7 +54,8 @@ class Step:
         self.dtypes = [None if d.is_ref or d in _OPAQUE else d.numpy for d in op.output_dtypes]
         self.is_pure = op_def.effect is None and op_def.on == "any" and "captured" not in op.attrs
         self.is_direct = self.is_pure and op_def.has_one_output and self.dtypes[0] is not None
-        self.is_direct &= not op_def.has_list_input
+        self.is_direct &= not (op_def.has_list_input or op_def.heavy)
+        self.weight = policy.HEAVY_WEIGHT if op_def.heavy else 1
         self.priority = _PRIORITY.get(op_def.effect, 0)
         self._valued: list[int] = []
         self._shapes: dict[Any, Any] = {}
@@ -113,7 +115,7 @@ class Step:
         return tuple(key)
 
     def repeat(self, call: Call, values: list[Any]) -> np.ndarray | None:
-        """A short cut for a direct step on arrays of shapes that it has checked. None says to go the long way."""
+        """A direct step's result for arrays of shapes that it has checked. None says to go the long way."""
         shapes = []
         for value in values:
             if type(value) is not np.ndarray:

@@ -11,8 +11,6 @@ from typing import Any
 
 from tfcompat.runtime.steps import Step
 
-# XLA otherwise drops the barriers before it fuses.
-KEEP_BARRIERS = {"xla_disable_hlo_passes": "cse_barrier_expander"}
 _ELEMENTWISE = frozenset("Add AddV2 AddN Sub Mul Select SelectV2 Identity Reshape Sum".split())
 _PRODUCTS = ("MatMul", "BatchMatMul", "BatchMatMulV2", "Conv2D", "Einsum")
 _LONG_CHAIN, _MANY_USES, _LINKS = 40, 12, 8

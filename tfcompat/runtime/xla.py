@@ -14,6 +14,12 @@ from tfcompat.ops.backend import jax
 
 # TensorFlow rounds half-precision results after every op.
 _EVERYWHERE = {"xla_allow_excess_precision": False}
+_ON_CPU = {
+    # Or XLA copies whatever a step both reads and updates: a table, Adam's slots, a loop's sums.
+    "xla_cpu_copy_insertion_use_region_analysis": True,
+    # Or it drops our barriers before it fuses.
+    "xla_disable_hlo_passes": "cse_barrier_expander",
+}
 _MMAP_LIMIT = 24 << 20
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -58,7 +64,7 @@ def compile_function(
     function: Callable[..., Any], arguments: Sequence[Any], donated: int, cpu_options: dict[str, Any]
 ) -> Any:
     """A jitted function that is already compiled for `arguments`, and donates the first few."""
-    options = {k: v for k, v in cpu_options.items() if _is_understood(k, v)} if on_cpu() else {}
+    options = {k: v for k, v in (_ON_CPU | cpu_options).items() if _is_understood(k, v)} if on_cpu() else {}
     jitted = jax.jit(function, donate_argnums=range(donated), compiler_options=_EVERYWHERE | options)
     memory = jitted.lower(*arguments).compile().memory_analysis()
     if on_cpu() and memory is not None and memory.temp_size_in_bytes > _MMAP_LIMIT:

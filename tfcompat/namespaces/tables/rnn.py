@@ -1,6 +1,6 @@
 """Recurrent cells and loops."""
 
-from tfcompat.namespaces.table import export
+from tfcompat.namespaces.table import alias, export
 
 _CELLS = {
     "base": "RNNCell LSTMStateTuple",
@@ -52,3 +52,4 @@ export(
     to="contrib.rnn",
     api=1,
 )
+alias("python.ops.rnn.rnn_cell_impl", "python.ops.rnn_cell_impl")  # TFLearn imports it from there.

@@ -12,17 +12,19 @@ from tfcompat.framework import specs
 from tfcompat.framework.call import Array, Call
 from tfcompat.framework.registry import gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Size, Spec
-from tfcompat.ops.backend import jnp
+from tfcompat.ops.backend import on_cpu
 from tfcompat.ops.gradient_tools import shape_of
 from tfcompat.ops.nn import windows
 from tfcompat.ops.nn.attrs import emit_like
-from tfcompat.ops.nn.convolve import Convolution, on_cpu
+from tfcompat.ops.nn.convolve import Convolution
+from tfcompat.ops.nn.patches import PatchConvolution
 from tfcompat.ops.nn.precision import widened
 from tfcompat.ops.nn.windows import Axis, Pads, Window
 
 # Leaves YNNPACK the reductions and gives convolutions to Eigen, which is faster at them.
 _CPU_OPTIONS = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_REDUCE"}
 Sizes = Sequence[Size]
+Plan = Convolution | PatchConvolution
 
 
 class Settings(NamedTuple):
@@ -87,7 +89,7 @@ class Settings(NamedTuple):
         shape[self.channels] = self.output_channels(x[self.channels], *w[-2:])
         return tuple(shape)
 
-    def plan(self, k: Call, x: Sequence[int], w: Sequence[int], grad: Array = None) -> Convolution | None:
+    def plan(self, k: Call, x: Sequence[int], w: Sequence[int], grad: Array = None) -> Plan | None:
         """Makes the checks that TensorFlow leaves until the op runs. None if there is nothing to sum."""
         if any(steps[axis] != 1 for steps in (self.strides, self.dilations) for axis in (0, self.channels)):
             k.fail("strides and dilations in the batch and depth dimensions must be 1")
@@ -109,14 +111,15 @@ class Settings(NamedTuple):
             for axis, size in zip(self.spatial, w)
         )
         grouped = (*w[:-2], 1, math.prod(w[-2:])) if self.depthwise else w
-        return Convolution(k, window, (x[0], *window.lengths, x[self.channels]), grouped)
+        kind = Convolution if k.traced else PatchConvolution
+        return kind(k, window, (x[0], *window.lengths, x[self.channels]), grouped)
 
-    def channels_last(self, x: Array) -> Array:
-        return jnp.moveaxis(_operand(x), self.channels, -1)
+    def channels_last(self, k: Call, x: Array) -> Array:
+        return k.xp.moveaxis(_operand(k, x), self.channels, -1)
 
 
-def _operand(x: Array) -> Array:
-    return jnp.asarray(widened(x) if on_cpu() else x)
+def _operand(k: Call, x: Array) -> Array:
+    return k.xp.asarray(widened(x) if not k.traced or on_cpu() else x)
 
 
 def _forward_shape(settings: Settings, x: Spec, w: Spec) -> Shape:
@@ -128,9 +131,9 @@ def _forward_shape(settings: Settings, x: Spec, w: Spec) -> Shape:
 def _forward(settings: Settings, k: Call, x: Array, w: Array) -> Array:
     plan = settings.plan(k, x.shape, w.shape)
     if plan is None:
-        return jnp.zeros(settings.output_shape(x.shape, w.shape), x.dtype)
-    y = plan.forward(settings.channels_last(x), _operand(w).reshape(plan.w_shape))
-    return jnp.moveaxis(y, -1, settings.channels)
+        return k.xp.zeros(settings.output_shape(x.shape, w.shape), x.dtype)
+    y = plan.forward(settings.channels_last(k, x), _operand(k, w).reshape(plan.w_shape))
+    return k.xp.moveaxis(y, -1, settings.channels)
 
 
 def _given_shape(settings: Settings, sizes: Spec, *arrays: Spec) -> Shape:
@@ -145,16 +148,16 @@ def _given_shape(settings: Settings, sizes: Spec, *arrays: Spec) -> Shape:
 def _input_gradient(settings: Settings, k: Call, sizes: np.ndarray, w: Array, grad: Array) -> Array:
     plan = settings.plan(k, sizes.tolist(), w.shape, grad)
     if plan is None:
-        return jnp.zeros(sizes.tolist(), w.dtype)
-    x = plan.input_gradient(_operand(w).reshape(plan.w_shape), settings.channels_last(grad))
-    return jnp.moveaxis(x, -1, settings.channels)
+        return k.xp.zeros(sizes.tolist(), w.dtype)
+    x = plan.input_gradient(_operand(k, w).reshape(plan.w_shape), settings.channels_last(k, grad))
+    return k.xp.moveaxis(x, -1, settings.channels)
 
 
 def _filter_gradient(settings: Settings, k: Call, x: Array, sizes: np.ndarray, grad: Array) -> Array:
     plan = settings.plan(k, x.shape, sizes.tolist(), grad)
     if plan is None:
-        return jnp.zeros(sizes.tolist(), x.dtype)
-    return plan.filter_gradient(settings.channels_last(x), settings.channels_last(grad)).reshape(
+        return k.xp.zeros(sizes.tolist(), x.dtype)
+    return plan.filter_gradient(settings.channels_last(k, x), settings.channels_last(k, grad)).reshape(
         sizes.tolist()
     )
 
@@ -172,7 +175,7 @@ def _family(forward: str, to_input: str, to_filter: str, attrs: str, sizes_type:
             Settings(depthwise, strides, padding, data_format, dilations), *inputs
         )
 
-    options: dict[str, Any] = {"on": "jax", "cpu_options": _CPU_OPTIONS}
+    options: dict[str, Any] = {"heavy": True, "cpu_options": _CPU_OPTIONS}
     op(forward, "input: T, filter: T -> output: T", attrs, shape=bind(_forward_shape), **options)(
         bind(_forward)
     )

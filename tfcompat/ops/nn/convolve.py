@@ -14,14 +14,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tfcompat.framework.call import Array, Call
-from tfcompat.ops.backend import PRODUCT_PRECISION, jax, jnp, lax, total
+from tfcompat.ops.backend import PRODUCT_PRECISION, jax, jnp, lax, on_cpu, total
 from tfcompat.ops.nn.windows import Pads, Window, whole
 
 _MOST_DEPTHWISE_TAPS = 128  # Each tap adds to the time that compiling takes.
-
-
-def on_cpu() -> bool:
-    return bool(jax.default_backend() == "cpu")
 
 
 def _plain(

@@ -14,7 +14,7 @@ from tfcompat.framework.call import Array, Call
 from tfcompat.framework.emit import raw
 from tfcompat.framework.registry import gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Spec
-from tfcompat.ops.backend import lax
+from tfcompat.ops.backend import fenced, lax
 from tfcompat.ops.gradient_tools import takes_none
 from tfcompat.ops.kernel_gradient import gradient_from_kernel
 from tfcompat.ops.nn.attrs import emit_like
@@ -232,9 +232,7 @@ def _lrn_grad(
 ) -> Array:
     grad, x, y = map(widened, (grad, x, y))
     norm = bias + alpha * _neighbour_sums(k, x * x, depth_radius)
-    shared = grad * y / norm
-    if k.traced:
-        shared = lax.optimization_barrier(shared)  # Or XLA computes the norm again for each neighbour.
+    shared = fenced(grad * y / norm)  # Or XLA computes the norm again for each neighbour.
     return grad * _inverse_power(k, norm, beta) - 2 * alpha * beta * x * _neighbour_sums(
         k, shared, depth_radius
     )

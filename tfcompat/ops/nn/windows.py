@@ -12,7 +12,7 @@ import numpy as np
 from tfcompat.framework.call import Array, Call
 from tfcompat.framework.specs import ShapeError, Size, Spec
 from tfcompat.framework.static_values import TensorView
-from tfcompat.ops.backend import jnp, lax
+from tfcompat.ops.backend import fenced, jnp, lax
 
 Pads = tuple[int, int]
 
@@ -167,7 +167,7 @@ class Window:
             winner, best = k.xp.where(tap > best, dtype.type(number), winner), k.xp.maximum(best, tap)
         winner = k.xp.broadcast_to(winner, self.counts)
         # Without the barrier, XLA repeats the whole search in every use of the result.
-        return lax.optimization_barrier(winner) if k.traced else winner
+        return fenced(winner)
 
     def shares(self, k: Call, winners: Array, grad: Array) -> Iterator[Array]:
         """For each tap, the gradient of the places that it won."""

@@ -14,12 +14,12 @@ import numpy as np
 
 from tfcompat.framework.call import Array, Call
 from tfcompat.framework.locations import unsupported
-from tfcompat.ops.backend import jax
+from tfcompat.ops.backend import fenced, jax, jnp, lax, on_cpu
 
 _MULTIPLIERS = np.uint64(0xD2511F53), np.uint64(0xCD9E8D57)
 _KEY_STEPS = [np.array([i * step % 2**32 for i in range(10)], np.uint32) for step in (0x9E3779B9, 0xBB67AE85)]
 _SEED_MIXING_KEY = np.uint64(0x02461E29_3EC8F720)
-_HALF = np.uint64(32)
+_HALF, _LOW = np.uint64(32), np.uint64(2**32 - 1)
 BLOCKS_PER_VALUE = 256  # How far a stream moves for each value drawn, whatever the value used.
 _HOST_CHUNK = 16384  # Blocks whose working arrays fit a core's cache.
 
@@ -42,10 +42,23 @@ def _encrypt(key: Array, counter_low: Array, counter_high: Array) -> tuple[Array
     return a, b, c, d
 
 
+def _encrypt_in_pairs(key: Array, counter_low: Array, counter_high: Array) -> Array:
+    """Rows of four words. XLA's CPU backend runs the whole cipher for each array that it makes, and without
+    vector instructions if it may fuse it into the stacking. So two wide arrays are made, behind a barrier.
+    """
+    keys = [(half + steps).astype(np.uint64) for half, steps in zip(_halves(key), _KEY_STEPS, strict=True)]
+    a, b, c, d = counter_low, counter_low >> _HALF, counter_high, counter_high >> _HALF
+    for i in range(10):  # Only the low half of each word counts.
+        p, q = (a & _LOW) * _MULTIPLIERS[0], (c & _LOW) * _MULTIPLIERS[1]
+        a, b, c, d = (q >> _HALF) ^ b ^ keys[0][i], q, (p >> _HALF) ^ d ^ keys[1][i], p
+    pairs = fenced(a & _LOW | b << _HALF), fenced(c & _LOW | d << _HALF)
+    return lax.bitcast_convert_type(jnp.stack(pairs, -1), np.uint32).reshape(-1, 4)
+
+
 @functools.cache
-def _encrypt_traced() -> Any:
+def _traced(function: Any) -> Any:
     """Traced once for each size, not once for each op."""
-    return jax.jit(_encrypt)
+    return jax.jit(function)
 
 
 class Stream(NamedTuple):
@@ -58,10 +71,22 @@ class Stream(NamedTuple):
 
     def blocks(self, offsets: Array) -> tuple[Array, ...]:
         """The four words of the blocks at these uint64 offsets from the start."""
+        if self.xp is not np and on_cpu():
+            return tuple(self.rows(offsets).T.reshape(4, *offsets.shape))
+        return self._apply(_encrypt, offsets)
+
+    def rows(self, offsets: Array) -> Array:
+        """The same for a vector of offsets, with a row for each block."""
+        if self.xp is not np and on_cpu():
+            return self._apply(_encrypt_in_pairs, offsets)
+        return self.xp.stack(self.blocks(offsets), -1)
+
+    def _apply(self, encrypt: Any, offsets: Array) -> Any:
         if offsets.dtype != np.uint64:  # JAX has narrowed it, and would narrow the cipher's products too.
             raise unsupported("random ops while JAX's 64-bit types are switched off")
-        encrypt = _encrypt if self.xp is np else _encrypt_traced()
-        return encrypt(self.key, self.start + offsets, self.counter_high)
+        return (encrypt if self.xp is np else _traced(encrypt))(
+            self.key, self.start + offsets, self.counter_high
+        )
 
     def fill(self, count: int, per_group: int, dtype: Any, draw: Callable[[Array], Array]) -> Array:
         """`count` values, where `draw(group numbers)` gives a row of `per_group` for each group."""
@@ -75,7 +100,7 @@ class Stream(NamedTuple):
         return values.reshape(-1)[:count]
 
     def words(self, count: int) -> Array:
-        return self.fill(count, 4, np.uint32, lambda groups: self.xp.stack(self.blocks(groups), -1))
+        return self.fill(count, 4, np.uint32, self.rows)
 
 
 def _first_state(op: Any) -> np.ndarray:

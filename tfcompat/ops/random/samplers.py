@@ -44,6 +44,8 @@ def normal_floats(xp: Any, words: Sequence[Array], dtype: Any) -> list[Array]:
 
 def uniform(stream: Stream, count: int, dtype: Any) -> Array:
     def draw(groups: Array) -> Array:
+        if _per_block(dtype) == 4:
+            return unit_floats([stream.rows(groups)], dtype)[0]
         return stream.xp.stack(unit_floats(stream.blocks(groups), dtype), -1)
 
     return stream.fill(count, _per_block(dtype), dtype, draw)

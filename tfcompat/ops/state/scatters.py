@@ -11,7 +11,7 @@ from tfcompat.framework import specs
 from tfcompat.framework.call import Array, Call, Handle, Ref
 from tfcompat.framework.registry import no_gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Spec
-from tfcompat.ops.backend import IN_PLACE_SCATTER, Combine, check_indices, is_known, scatter
+from tfcompat.ops.backend import Combine, check_indices, is_known, scatter
 from tfcompat.ops.state import cells
 
 
@@ -124,7 +124,7 @@ def _register(name: str, how: Combine, dtypes: str, nd: bool, locks: bool = Fals
             k.write(variable, _combined(k, rows, ids, updates, how).reshape(params.shape), masked=True)
         return variable
 
-    options: dict[str, Any] = {"shape": rule, "effect": "update", "cpu_options": IN_PLACE_SCATTER}
+    options: dict[str, Any] = {"shape": rule, "effect": "update"}
     op(
         name,
         "ref: Ref(T), indices: Tindices, updates: T -> output_ref: Ref(T)",

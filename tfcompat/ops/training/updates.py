@@ -15,7 +15,7 @@ from tfcompat.framework import dtypes, specs
 from tfcompat.framework.call import Array, Call
 from tfcompat.framework.registry import op
 from tfcompat.framework.specs import Shape, ShapeError, Spec
-from tfcompat.ops.backend import IN_PLACE_SCATTER, check_indices, is_known, jnp, lax, scatter
+from tfcompat.ops.backend import check_indices, is_known, jnp, lax, scatter
 from tfcompat.ops.training import rules
 from tfcompat.ops.training.repeats import occurrences, repeats_agree
 
@@ -143,8 +143,7 @@ class _Form:
             signature = signature.replace("grad:", "delta:")
         # `use_locking` has no effect: each update is atomic here.
         attrs = f"T: number; {'Tindices: index; ' * self.sparse}use_locking: bool = False; {self.update.flag}"
-        options = IN_PLACE_SCATTER if self.sparse else {}
-        op(name, signature, attrs, shape=self.shape, effect="update", cpu_options=options)(self.kernel)
+        op(name, signature, attrs, shape=self.shape, effect="update")(self.kernel)
 
     def _split(self, items: Sequence[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         count = len(self.tables)
