@@ -90,6 +90,7 @@ class Executable:
         self.arguments[: len(order)] = [Leaf(*kinds[key]) for key in order]
         self.is_empty = not traced.out_avals
         self._options = {k: v for step in every_step(steps) for k, v in step.op_def.cpu_options.items()}
+        self._options |= unrolling.CPU_OPTIONS if breaks else {}
         self._jitted: Any = None
         self._is_warm = False
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tfcompat.framework.call import Call, Handle, Ref
 from tfcompat.ops.control.values import ABSENT
-from tfcompat.runtime import xla
+from tfcompat.runtime import policy, xla
 from tfcompat.runtime.executables import run_alone
 from tfcompat.runtime.steps import NEVER_DEAD, Step, as_numpy
 from tfcompat.runtime.store import Run
@@ -38,6 +38,12 @@ class HostCall(Call):
     def run_bodies(self, inputs: list[Any]) -> list[Any]:
         return self.step.bodies.drive(self, inputs)
 
+    def _repays_compiling(self, step: Step, values: list[Any]) -> bool:
+        if not xla.on_cpu():
+            return True
+        may_compile = (self.run.compile_mode or policy.compile_mode) != "never"
+        return may_compile and step.count_use(values) > policy.HEAVY_USES
+
     def evaluate(self, step: Step, values: list[Any]) -> Sequence[Any] | None:
         """The step's results, or None if it is in a branch that was not taken."""
         self.step, self.op = step, step.op
@@ -52,7 +58,7 @@ class HostCall(Call):
                         return None
                     break
             step.output_shapes(values)
-            if op_def.on == "jax" or (op_def.heavy and not xla.on_cpu()):
+            if op_def.on == "jax" or (op_def.heavy and self._repays_compiling(step, values)):
                 results = run_alone(step, self.run, values)
             elif op_def.effect is not None and op_def.on == "any":
                 with self.run.store.lock:  # Reading, updating and writing a variable is one act.

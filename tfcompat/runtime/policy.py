@@ -21,6 +21,7 @@ BODY_USES = 512  # The iterations for which the body of a loop that Python drive
 GROWTHS = 3  # Once a graph has grown this often between runs, a new plan may never run again,
 GROWN_USES = 2  # so it is interpreted this often,
 GROWN_KEPT = 8  # and is dropped, if it has run just once, when this many more have been made.
+HEAVY_USES = 20  # An interpreted convolution is compiled by itself for shapes that come more often.
 FUNCTION_USES = 512  # The elements that a dataset's function is interpreted for.
 HEAVY_WEIGHT = 10  # What interpreting wastes on an element of a convolution, beside one of another op.
 OPS_FOR_A_LONE_OP = 20  # Compiling a JAX-only op by itself costs as much as this many ops of a segment.

@@ -38,6 +38,7 @@ class Step:
 
     bodies: Any = None  # The planned branches or loop, if the op has them.
     alone: Any = None  # The op compiled by itself, if it needs JAX outside a compiled segment.
+    _uses: dict[Any, int] | None = None
     follows_switch = False
     feeds_dequeue = False  # An enqueue whose queue a later step of the same run takes from.
 
@@ -113,6 +114,13 @@ class Step:
         for position in self._valued:
             key.append(values[position].tobytes() if type(values[position]) is np.ndarray else None)
         return tuple(key)
+
+    def count_use(self, values: list[Any]) -> int:
+        """How often it has now been counted with these shapes."""
+        uses = self._uses = {} if self._uses is None or len(self._uses) > _SHAPES_KEPT else self._uses
+        key = self._key(values)
+        count = uses[key] = uses.get(key, 0) + 1
+        return count
 
     def repeat(self, call: Call, values: list[Any]) -> np.ndarray | None:
         """A direct step's result for arrays of shapes that it has checked. None says to go the long way."""

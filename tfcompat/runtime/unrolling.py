@@ -11,6 +11,8 @@ from typing import Any
 
 from tfcompat.runtime.steps import Step
 
+# Thousands of small kernels run as fast at this level, and compile in half the time.
+CPU_OPTIONS = {"xla_backend_optimization_level": 1}
 _ELEMENTWISE = frozenset("Add AddV2 AddN Sub Mul Select SelectV2 Identity Reshape Sum".split())
 _PRODUCTS = ("MatMul", "BatchMatMul", "BatchMatMulV2", "Conv2D", "Einsum")
 _LONG_CHAIN, _MANY_USES, _LINKS = 40, 12, 8
