@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -81,3 +82,17 @@ def test_loading_a_vocabulary_calls_nothing_in_it(tmp_path):
         with pytest.raises(errors.DataLossError, match="not a saved vocabulary"):
             VocabularyProcessor.restore(tmp_path / "file")
     assert not (tmp_path / "made").exists()
+
+
+def test_tpu_calls_run_on_one_core_and_refuse_more():
+    with tf.Graph().as_default(), tf.Session() as sess:
+        count = tf.Variable(0, use_resource=True)
+        sess.run([count.initializer, tf.tpu.initialize_system()])
+        assert sess.run(tf.tpu.rewrite(lambda x: (x + 1, count.assign_add(1).op), [1.0])) == [2.0]
+        assert sess.run(tf.tpu.replicate(lambda x: {"a": -x}, [[3]])) == [{"a": -3}]
+        sess.run(tf.tpu.batch_parallel(lambda: tf.contrib.tpu.repeat(3, lambda: count.assign_add(2).op)))
+        sess.run(tf.contrib.tpu.while_loop(lambda: count < 9, lambda: count.assign_add(1).op))
+        assert sess.run([count, tf.contrib.tpu.repeat(3, lambda x: 2 * x, [1.0])]) == [9, [8.0]]
+        assert sess.run(tf.contrib.nccl.all_sum([tf.constant(1.0), tf.constant(2.0)])) == [3.0, 3.0]
+        with pytest.raises(NotImplementedError, match="8 cores"):
+            tf.tpu.shard(lambda: 1, num_shards=8)

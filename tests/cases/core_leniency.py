@@ -77,3 +77,13 @@ def case_a_gradient_does_not_run_what_gives_only_a_known_shape():
     sess.run(tf.global_variables_initializer())
     sess.run(step)
     return sess.run([count, w, tf.gradients(tf.reduce_sum(linear, 1), unfed)])
+
+
+def case_shared_names():
+    from tensorflow.python.eager.context import eager_mode, shared_name
+
+    with eager_mode():
+        handles = [tf.raw_ops.VarHandleOp(dtype=tf.int32, shape=[], shared_name=shared_name()) for _ in "ab"]
+        tf.raw_ops.AssignVariableOp(resource=handles[0], value=1)
+        found = [tf.raw_ops.VarIsInitializedOp(resource=x).numpy() for x in handles]
+    return shared_name("a"), shared_name(), found

@@ -239,3 +239,15 @@ def case_operators():
     positive = linalg.LinearOperatorFullMatrix(x @ x.T + np.eye(3, dtype="f"), True, True, True)
     solved = linalg.experimental.conjugate_gradient(positive, tf.constant(x[:, 0]), max_iter=2)
     return plain([found, solved.i, solved.x, raises(linalg.LinearOperatorPermutation, [0, 0])])
+
+
+def case_the_spec_of_a_sparse_tensor_and_numeric_gradients():
+    spec = tf.sparse.from_dense([[0.0, 1.0]])._type_spec  # Keras tells sparse tensors by it.
+    exact, _ = tf.test.compute_gradient(tf.square, [tf.constant([1.0, 2.0])])
+    return isinstance(spec, tf.SparseTensorSpec), spec.shape.as_list(), exact
+
+
+def case_a_column_from_a_vocabulary_file():
+    tf.io.write_file("words", "a\nb\n")
+    column = tf.feature_column.categorical_column_with_vocabulary_file("w", "words", None, tf.string, None, 3)
+    return column.vocabulary_size, column.num_oov_buckets

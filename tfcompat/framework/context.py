@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -92,3 +93,8 @@ def pushed(stack: list[Any], item: Any) -> Iterator[Any]:
 
 def get_default_session() -> Any:
     return local.sessions[-1] if local.sessions else None
+
+
+def shared_name(name: str | None = None) -> str | None:
+    """An eager resource with no name gets one of its own, so that it is shared with no other."""
+    return name if name or not executing_eagerly() else os.urandom(16).hex()

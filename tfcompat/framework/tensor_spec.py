@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tfcompat.framework import dtypes, specs
-from tfcompat.framework.composite import BatchableTypeSpec, TypeSpec, register_type_spec_from_value_converter
+from tfcompat.framework.composite import BatchableTypeSpec, register_type_spec_from_value_converter
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.shapes import TensorShape
 from tfcompat.framework.tensor import EagerTensor, Tensor
@@ -116,34 +115,6 @@ class BoundedTensorSpec(TensorSpec):
 
     def __repr__(self) -> str:
         return f"Bounded{super().__repr__()[:-1]}, minimum={self.minimum!r}, maximum={self.maximum!r})"
-
-
-class PartsSpec(TypeSpec):
-    """Describes a value whose constructor takes its tensors in the order of `fields`."""
-
-    def __init__(self, kind: type, fields: tuple[str, ...], parts: tuple[TensorSpec, ...]) -> None:
-        self._kind, self._fields, self._parts = kind, fields, parts
-
-    @classmethod
-    def of(cls, kind: type, fields: tuple[str, ...], parts: Sequence[Any]) -> PartsSpec:
-        return cls(kind, fields[: len(parts)], tuple(TensorSpec(part.shape, part.dtype) for part in parts))
-
-    @property
-    def value_type(self) -> type:
-        return self._kind
-
-    @property
-    def _component_specs(self) -> tuple[TensorSpec, ...]:
-        return self._parts
-
-    def _serialize(self) -> tuple[Any, ...]:
-        return self._kind, self._fields, self._parts
-
-    def _to_components(self, value: Any) -> tuple[Tensor, ...]:
-        return tuple(getattr(value, field) for field in self._fields)
-
-    def _from_components(self, components: Sequence[Tensor]) -> Any:
-        return self._kind(*components)
 
 
 class NoneTensorSpec(BatchableTypeSpec):

@@ -15,10 +15,10 @@ from tfcompat.framework.composite import TypeSpec
 from tfcompat.framework.conversion import constant
 from tfcompat.framework.locations import unsupported
 from tfcompat.framework.shapes import TensorShape
+from tfcompat.framework.sparse_tensor import SparseTensorSpec
 from tfcompat.framework.tensor import EagerTensor
 from tfcompat.framework.tensor_protos import make_ndarray, make_tensor_proto
 from tfcompat.framework.tensor_spec import TensorSpec
-from tfcompat.pipelines.datasets.specs import SparseTensorSpec
 
 _SCALARS = {bool: "bool_value", int: "int64_value", float: "float64_value", str: "string_value"}
 _SPEC_CLASSES: dict[str, Any] = {

@@ -60,7 +60,7 @@ export("ops.datasets.base", "AUTOTUNE", to="contrib.data", api=1)
 export("ops.datasets.base", "INFINITE_CARDINALITY=INFINITE UNKNOWN_CARDINALITY=UNKNOWN", to=_EXPERIMENTAL)
 export("ops.datasets.base", "INFINITE UNKNOWN", to="python.data.experimental.ops.cardinality")
 
-_ours("specs", "SparseTensorSpec", "tf python.framework.sparse_tensor")
+export("framework.sparse_tensor", "SparseTensorSpec", to="tf python.framework.sparse_tensor")
 _ours("specs", "TensorArraySpec", "tf python.ops.tensor_array_ops")
 _ours(
     "specs",

@@ -60,6 +60,18 @@ for _names, _public, _home in [
 ]:
     export("toolkits.contrib.tpu", _names, to=f"{_public} contrib.tpu contrib.tpu.python.{_home}", api=1)
 
+for _names, _paths in {
+    "batch_parallel core initialize_system outside_compilation replicate rewrite shard shutdown_system": (
+        "tpu contrib.tpu python.tpu.tpu contrib.tpu.python.tpu.tpu"
+    ),
+    "rewrite_for_inference=rewrite": "python.tpu.tpu contrib.tpu.python.tpu.tpu",
+    "repeat while_loop": "contrib.tpu python.tpu.training_loop contrib.tpu.python.tpu.training_loop",
+    "check_positive_integer": "contrib.tpu.python.tpu.util",
+}.items():
+    export("toolkits.contrib.tpu_calls", _names, to=_paths, api=1)
+export("toolkits.contrib.tpu", "_TPUEstimatorSpec=TPUEstimatorSpec", to=f"{_HOME}.model_fn")
+export("toolkits.contrib.nccl", "all_sum", to="python.ops.nccl_ops contrib.nccl", api=1)
+
 for _family, _home in {
     "Baseline": "baseline",
     "DNN": "dnn",
@@ -79,12 +91,18 @@ for _module, _names, _api in [
         None,
     ),
     ("categorical", "categorical_column_with_vocabulary_file", 1),
+    ("categorical", "categorical_column_with_vocabulary_file=vocabulary_file_column_v2", 2),
     ("embeddings", "embedding_column indicator_column", None),
     ("embeddings", "shared_embedding_columns", 1),
     ("layers", "make_parse_example_spec", None),
     ("layers", "input_layer linear_model", 1),
 ]:
-    export(f"toolkits.feature_columns.{_module}", _names, to=f"feature_column {_COLUMN_HOMES}", api=_api)
+    export(
+        f"toolkits.feature_columns.{_module}",
+        _names,
+        to="feature_column" + f" {_COLUMN_HOMES}" * (_api != 2),
+        api=_api,
+    )
 export(
     "toolkits.feature_columns.layers",
     "classifier_parse_example_spec regressor_parse_example_spec",

@@ -13,6 +13,7 @@ export(
 )
 export_all("framework.common_shapes", to="python.framework.common_shapes")
 export("framework.scopes", "device", to="python.eager.context")
+export("framework.context", "shared_name", to="python.eager.context")
 export("framework.graph_keys", "GraphKeys", to=f"tf {OPS}", api=1)
 export("framework.operation", "Operation", to=f"tf {OPS}")
 export("framework.tensor", "Tensor", to=f"tf {OPS}")

@@ -74,6 +74,9 @@ export(
     to="python.ops.gradient_checker_v2",
 )
 
+export("toolkits.testing.gradient_checker", "compute_gradient=compute_function_gradient", to="test", api=2)
+export("toolkits.testing.graph_defs", "assert_equal_graph_def=assert_equal_graph_def_v2", to="test", api=2)
+
 _CONTRIB = "contrib.testing.python.framework"
 export(
     "toolkits.contrib.testing",

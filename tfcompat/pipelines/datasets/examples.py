@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from tfcompat.framework import dtypes
+from tfcompat.framework.sparse_tensor import SparseTensorSpec
 from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines import parsing
 from tfcompat.pipelines.datasets import structure, transforms
 from tfcompat.pipelines.datasets.dataset import DatasetV2, VariantDataset
 from tfcompat.pipelines.datasets.readers import TFRecordDatasetV1
 from tfcompat.pipelines.datasets.recipes import as_v1, shuffled_epochs
-from tfcompat.pipelines.datasets.specs import SparseTensorSpec
 from tfcompat.pipelines.datasets.transforms import Transformation
 
 

@@ -10,11 +10,11 @@ from tfcompat.builders.control.tensor_array import TensorArray
 from tfcompat.framework.composite import CompositeTensor, TypeSpec
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.scopes import name_scope
-from tfcompat.framework.sparse_tensor import SparseTensor, SparseTensorValue, is_sparse
+from tfcompat.framework.sparse_tensor import SparseTensor, SparseTensorSpec, SparseTensorValue, is_sparse
 from tfcompat.framework.tensor import Tensor
 from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines.datasets import nest
-from tfcompat.pipelines.datasets.specs import SparseTensorSpec, TensorArraySpec
+from tfcompat.pipelines.datasets.specs import TensorArraySpec
 
 
 def _normalized(value: Any, name: str) -> Any:

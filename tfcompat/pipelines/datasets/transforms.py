@@ -10,6 +10,7 @@ from tfcompat.framework.conversion import convert
 from tfcompat.framework.emit import raw
 from tfcompat.framework.scopes import device as on_device
 from tfcompat.framework.scopes import name_scope
+from tfcompat.framework.sparse_tensor import SparseTensorSpec
 from tfcompat.framework.static_values import constant_value_as_shape
 from tfcompat.framework.tensor_spec import TensorSpec
 from tfcompat.pipelines.datasets import arguments, structure
@@ -17,7 +18,6 @@ from tfcompat.pipelines.datasets.arguments import int64
 from tfcompat.pipelines.datasets.arguments import optional_param_to_tensor as optional
 from tfcompat.pipelines.datasets.dataset import DatasetV2
 from tfcompat.pipelines.datasets.functions import stateful_function
-from tfcompat.pipelines.datasets.specs import SparseTensorSpec
 
 Transformation: TypeAlias = Callable[[Any], Any]
 

@@ -11,6 +11,7 @@ from tfcompat.builders import array, checks, lookup, math, sparse, strings
 from tfcompat.formats import file_io, filesystem
 from tfcompat.framework import dtypes, scopes
 from tfcompat.framework.conversion import constant
+from tfcompat.framework.locations import unsupported
 from tfcompat.pipelines.parsing import VarLenFeature
 from tfcompat.toolkits.feature_columns.base import (
     Bags,
@@ -143,6 +144,22 @@ def categorical_column_with_vocabulary_list(
         )
     _check_vocabulary(key, dtype or own, num_oov_buckets, default_value != -1)
     return VocabularyListCategoricalColumn(key, words, dtype or own, default_value, num_oov_buckets)
+
+
+def vocabulary_file_column_v2(
+    key: str,
+    vocabulary_file: Any,
+    vocabulary_size: int | None = None,
+    dtype: Any = dtypes.string,
+    default_value: int | None = None,
+    num_oov_buckets: int = 0,
+    file_format: str | None = None,
+) -> Any:
+    if file_format is not None:
+        raise unsupported(f"a vocabulary file of the format {file_format!r}")
+    return categorical_column_with_vocabulary_file(
+        key, vocabulary_file, vocabulary_size, num_oov_buckets, default_value, dtype
+    )
 
 
 def categorical_column_with_vocabulary_file(

@@ -98,7 +98,7 @@ for_subclass_implementers = _documentation_mark("tools_for_subclass_implementers
 
 @functools.cache
 def _spec_classes() -> dict[str, type[TypeSpec]]:
-    from tfcompat.pipelines.datasets.specs import SparseTensorSpec
+    from tfcompat.framework.sparse_tensor import SparseTensorSpec
 
     return {f"tf.{cls.__name__}": cls for cls in (TensorSpec, SparseTensorSpec, NoneTensorSpec)}
 

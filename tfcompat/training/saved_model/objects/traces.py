@@ -7,10 +7,8 @@ from typing import Any
 
 from tfcompat.framework import nest
 from tfcompat.framework.composite import CompositeTensor
-from tfcompat.framework.sparse_tensor import SparseTensor
 from tfcompat.framework.tensor import Tensor
 from tfcompat.framework.tensor_spec import TensorSpec
-from tfcompat.pipelines.datasets.specs import SparseTensorSpec
 from tfcompat.tracing.concrete import ConcreteFunction
 from tfcompat.tracing.function import Function
 
@@ -26,8 +24,6 @@ def file_arguments(trace: ConcreteFunction) -> list[Tensor]:
 
 
 def _spec(value: Any, name: str | None) -> Any:
-    if isinstance(value, SparseTensor):
-        return SparseTensorSpec(value.shape, value.dtype)
     if isinstance(value, Tensor):
         return TensorSpec(value.shape, value.dtype.base_dtype, name)
     return value._type_spec if isinstance(value, CompositeTensor) else value
