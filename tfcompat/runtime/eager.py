@@ -71,7 +71,7 @@ class Prepared:
             ) from None
         result = _quietly(step, self._call, values) if step.is_direct else None
         outputs = (
-            self._evaluate(inputs, values) if result is None else [EagerTensor(result, *op.output_dtypes)]
+            self._evaluate(inputs, values) if result is None else [EagerTensor(result, op.output_dtypes[0])]
         )
         if context.process.check_outputs:
             context.process.check_outputs(op.type, outputs)

@@ -40,10 +40,10 @@ class PatchConvolution:
         most_rows = max(1, _PIECE // (math.prod(others) * self.depth))
         images, inputs, outputs = max(1, most_rows // rows), self.w_shape[-2], self.w_shape[-1] // self.groups
         for group in range(self.groups):
-            channels = [slice(group * size, (group + 1) * size) for size in (inputs, outputs)]
+            taken, given = (slice(group * size, (group + 1) * size) for size in (inputs, outputs))
             for image in range(0, self.x_shape[0], images):
                 for row in range(0, rows, most_rows):
-                    yield (slice(image, image + images), slice(row, row + most_rows)), *channels
+                    yield (slice(image, image + images), slice(row, row + most_rows)), taken, given
 
     def forward(self, x: np.ndarray, w: np.ndarray) -> np.ndarray:
         y = np.zeros((len(x), *self.window.counts, w.shape[-1]), x.dtype)
