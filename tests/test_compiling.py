@@ -113,3 +113,30 @@ def test_a_second_launch_compiles_nothing(tmp_path):
     launches = [run(*options, "-c", CACHED, **variables) for options in ([], [], ["--no-cache"])]
     assert list(map(output, launches)) == ["0.5 False", "0.5 True", "0.5 False"]
     assert "tfcompat" not in launches[1].stderr and "cpu_aot" not in launches[1].stderr
+
+
+def test_a_repeated_run_notices_what_has_changed():
+    with tf.Graph().as_default(), tf.Session() as sess:
+        x, v = tf.placeholder(tf.float32, [None]), tf.Variable([2.0], validate_shape=False)
+        with tf.control_dependencies([tf.assert_positive(x)]):
+            y = tf.reduce_sum(tf.identity(x)) * v
+        sess.run(v.initializer)
+        for size in [2] * 5 + [3] * 5 + [2]:
+            assert sess.run(y, {x: np.ones(size)}).tolist() == [2.0 * size]
+        assert tfcompat.explain(sess, y, {x: [1, 1]}).segments[-1].calls > 2
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            sess.run(y, {x: [1, -1]})
+        with pytest.raises(ValueError, match="Cannot feed"):
+            sess.run(y, {x: [[1, 1]]})
+        sess.run(tf.assign(v, [1.0, 3.0], validate_shape=False))
+        assert sess.run(y, {x: [1, 1]}).tolist() == [2.0, 6.0]
+
+
+def test_a_convolution_is_not_compiled_for_each_length():
+    with tf.Graph().as_default(), tf.Session() as sess:
+        x, w = tf.placeholder(tf.float32, [2, None, 3]), tf.Variable(tf.ones([2, 3, 4]))
+        grad = tf.gradients(tf.nn.conv1d(x, w, 1, "VALID"), w)[0]
+        sess.run(w.initializer)
+        for length in range(3, 12):
+            assert (sess.run(grad, {x: np.ones([2, length, 3])}) == 2 * (length - 1)).all()
+        assert tfcompat.explain(sess, grad, {x: np.ones([2, 3, 3])}).segments[-1].compilations == 0

@@ -14,7 +14,8 @@ from tfcompat.framework.operation import Operation
 class Recorded:
     """An eager op, with as much of an `Operation` as gradient rules use."""
 
-    __slots__ = ("attrs", "inputs", "op_def", "outputs", "type")
+    __slots__ = ("attrs", "inputs", "op_def", "outputs", "type", "wanted")
+    wanted: list[bool]  # While its rule runs: the inputs whose gradients will be used.
     get_attr, _attr_kind = Operation.get_attr, Operation._attr_kind
 
     def __init__(

@@ -25,6 +25,12 @@ def takes_slices(rule: F) -> F:
     return rule
 
 
+def is_wanted(node: Any, position: int) -> bool:
+    """A graph drops a gradient that nothing uses, but an eager op would compute it at once."""
+    wanted = getattr(node, "wanted", None)
+    return wanted is None or bool(wanted[position])
+
+
 def shape_of(x: Any, dtype: dtypes.DType = dtypes.int32) -> Any:
     """A constant if it is known. As in TensorFlow, a gradient then does not run `x` or need its feeds."""
     sizes = getattr(x, "sizes", None)

@@ -45,6 +45,7 @@ class CompiledSegment(Segment):
     """Steps that become one jitted function for each set of shapes that is used often enough."""
 
     is_compiled = True
+    last_call: Any = None  # The input shapes, the executable, the cells, their kinds and the large constants.
 
     def __init__(
         self, stage: staging.Stage, outputs: list[Tensor], program: Program, demands: Demands
@@ -124,9 +125,18 @@ class CompiledSegment(Segment):
             self._build(key, values, named)
             if self.replacement is not None:
                 return self.replacement.run_in(run, values)
+        if cells is self._cells:
+            self.last_call = signature, entry, cells, list(key[len(signature) :]), self._uploaded
+        values.update(zip(self.outputs, self.finish(entry, results), strict=True))
+
+    def plain_inputs(self) -> list[Tensor] | None:
+        """Its inputs, unless the value of one is part of the key."""
+        return None if any(is_keyed for _, is_keyed in self._inputs) else [x for x, _ in self._inputs]
+
+    def finish(self, entry: Executable, results: Sequence[Array]) -> list[Any]:
         self.calls += 1
         try:
-            values.update(zip(self.outputs, entry.finish(results), strict=True))
+            return entry.finish(results)
         except jax.errors.JaxRuntimeError as error:
             kind = (
                 errors.ResourceExhaustedError if "RESOURCE_EXHAUSTED" in str(error) else errors.InternalError

@@ -15,11 +15,13 @@ from tfcompat.ops.control.values import ABSENT
 from tfcompat.runtime.fetches import feed_tensor, feed_value, flatten_fetches
 from tfcompat.runtime.host import HostCall
 from tfcompat.runtime.programs import Program
+from tfcompat.runtime.shortcuts import Shortcut
 from tfcompat.runtime.store import Run
 
 
 class Request:
     program: Program
+    shortcut: Shortcut | None = None
 
     def __init__(self, graph: Graph, fetches: Any, feed_keys: Sequence[Any]) -> None:
         self._leaves: list[Tensor | Operation] = []
@@ -33,13 +35,13 @@ class Request:
     def feed(self, given: Any) -> dict[Any, Any]:
         return {tensor: feed_value(tensor, value) for tensor, value in zip(self.fed, given, strict=True)}
 
-    def answer(self, run: Run, values: dict[Any, Any]) -> Any:
+    def answer(self, run: Run | None, values: dict[Any, Any]) -> Any:
         return self._rebuild(
             iter([_fetched(run, x, values[x]) if type(x) is Tensor else None for x in self._leaves])
         )
 
 
-def _fetched(run: Run, tensor: Tensor, value: Any) -> Any:
+def _fetched(run: Any, tensor: Tensor, value: Any) -> Any:
     """The caller's own copy. A reference is read now, after everything else has run."""
     if type(value) is Ref:
         call = HostCall(run)

@@ -18,6 +18,7 @@ from tfcompat.runtime.partial_runs import PartialRun
 from tfcompat.runtime.plans import plan_steps
 from tfcompat.runtime.programs import Program
 from tfcompat.runtime.requests import Request
+from tfcompat.runtime.shortcuts import Shortcut
 from tfcompat.runtime.store import Run, Store
 
 _handles = itertools.count()
@@ -141,7 +142,13 @@ class BaseSession(SessionInterface):
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
         timeout = (options is not None and options.timeout_in_ms) or self._timeout
         request, given = self.prepare(fetches, feed_dict, timeout > 0)
-        run, values = Run(self._store, self, timeout / 1000 if timeout > 0 else None), request.feed(given)
+        local = context.local
+        is_plain = options is run_metadata is local.watcher is local.compile_mode is None
+        if request.shortcut is not None and is_plain and policy.compile_mode != "never":
+            if (outputs := request.shortcut.run(self._store, given)) is not None:
+                return request.answer(None, outputs)
+        run, feeds = Run(self._store, self, timeout / 1000 if timeout > 0 else None), request.feed(given)
+        values = dict(feeds)
         if run_metadata is not None:
             run_metadata.Clear()
             if options is not None and options.output_partition_graphs:
@@ -154,6 +161,7 @@ class BaseSession(SessionInterface):
             metadata.run_traced(request.program, run, values, run_metadata.step_stats)
         else:
             request.program.run_in(run, values)
+            request.shortcut = Shortcut.of(request.program, feeds, request.results)
         return request.answer(run, values)
 
     def make_callable(

@@ -12,6 +12,7 @@ from tfcompat.framework.body import Body
 from tfcompat.framework.conversion import convert
 from tfcompat.framework.indexed_slices import IndexedSlices
 from tfcompat.framework.operation import Operation
+from tfcompat.framework.recording import Recorded
 from tfcompat.framework.scopes import colocate_with, name_scope
 from tfcompat.framework.tensor import EagerTensor, Tensor
 from tfcompat.ops.control.list_gradients import ItemGradient
@@ -84,6 +85,8 @@ def _apply_rule(op: Operation, rule: Any, grads: list[Any], wanted: list[bool]) 
         ]
     if "_gradient_rule" in op.attrs and op.attrs["_gradient_rule"] and "branches" in op.attrs:
         grads = grads[: op.attrs["branches"][0].result_count]
+    if isinstance(op, Recorded):
+        op.wanted = wanted
     results = rule(op, grads, wanted) if getattr(rule, "takes_wanted", False) else rule(op, *grads)
     results = (
         list(results)

@@ -13,7 +13,7 @@ from tfcompat.framework.emit import emit, raw
 from tfcompat.framework.registry import gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Size, Spec
 from tfcompat.ops.backend import PRODUCT_PRECISION, lax
-from tfcompat.ops.gradient_tools import conjugate, shape_of
+from tfcompat.ops.gradient_tools import conjugate, is_wanted, shape_of
 from tfcompat.ops.kernel_gradient import gradient_from_kernel
 from tfcompat.ops.math.common import widened
 
@@ -66,12 +66,17 @@ def _factor_gradients(multiply: Any, a: Any, b: Any, grad: Any, flip_a: bool, fl
 
 @gradient("MatMul", "SparseMatMul")
 def _matmul_gradient(node: Any, grad: Any) -> list[Any]:
+    skipped = (not is_wanted(node, position) for position in range(2))
+
     def multiply(a: Any, b: Any, flip_a: bool, flip_b: bool) -> Any:
-        return emit(node.type, a, b, transpose_a=flip_a, transpose_b=flip_b)
+        return None if next(skipped) else emit(node.type, a, b, transpose_a=flip_a, transpose_b=flip_b)
 
     a, b = map(conjugate, node.inputs)
     grads = _factor_gradients(multiply, a, b, grad, node.attrs["transpose_a"], node.attrs["transpose_b"])
-    return [g if g.dtype is x.dtype.base_dtype else raw.Cast(g, DstT=x.dtype) for g, x in zip(grads, (a, b))]
+    return [
+        g if g is None or g.dtype is x.dtype.base_dtype else raw.Cast(g, DstT=x.dtype)
+        for g, x in zip(grads, (a, b))
+    ]
 
 
 def _batch_matmul(k: Call, x: Array, y: Array, *, adj_x: bool, adj_y: bool) -> Array:

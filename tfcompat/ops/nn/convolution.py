@@ -13,7 +13,7 @@ from tfcompat.framework.call import Array, Call
 from tfcompat.framework.registry import gradient, op
 from tfcompat.framework.specs import Shape, ShapeError, Size, Spec
 from tfcompat.ops.backend import on_cpu
-from tfcompat.ops.gradient_tools import shape_of
+from tfcompat.ops.gradient_tools import is_wanted, shape_of
 from tfcompat.ops.nn import windows
 from tfcompat.ops.nn.attrs import emit_like
 from tfcompat.ops.nn.convolve import Convolution
@@ -204,8 +204,8 @@ def _family(forward: str, to_input: str, to_filter: str, attrs: str, sizes_type:
     def _(node: Any, grad: Any) -> list[Any]:
         x, w = node.inputs
         return [
-            sized(emit_like(node, to_input, shape_of(x), w, grad), x),
-            sized(emit_like(node, to_filter, x, shape_of(w), grad), w),
+            sized(emit_like(node, to_input, shape_of(x), w, grad), x) if is_wanted(node, 0) else None,
+            sized(emit_like(node, to_filter, x, shape_of(w), grad), w) if is_wanted(node, 1) else None,
         ]
 
     @gradient(to_input)
