@@ -140,7 +140,7 @@ class Executable:
 
     def _commit(self, cells: Sequence[Cell], box: list[Any]) -> None:
         for results in box:
-            for (index, kind), buffer in zip(self.writes, results, strict=False):
+            for (index, kind), buffer in zip(self.writes, results):
                 cell = cells[index]
                 cell.buffer, cell.kind, cell.value = buffer, kind, None
             for index in self.emptied:
