@@ -60,10 +60,11 @@ def test_a_padded_loop_still_checks_its_indices(compiled):
 
 
 def test_a_graph_that_keeps_growing_stops_compiling_and_keeps_few_plans(compiled):
-    x, sess = tf.constant(np.ones([1, 2, 2, 1], np.float32)), tf.Session()
+    x, sess = tf.placeholder(tf.float32, [1, 2, 2, 1]), tf.Session()
+    feed = {x: np.ones([1, 2, 2, 1])}
     features = tf.nn.conv2d(x, tf.ones([2, 2, 1, 1]), 1, "VALID")
-    assert [sess.run(tf.reduce_sum(features + n)) for n in range(40)] == list(range(4, 44))
-    assert len(compiled) == policy.GROWTHS + 1
+    assert [sess.run(tf.reduce_sum(features + n), feed) for n in range(40)] == list(range(4, 44))
+    assert len(compiled) == policy.GROWTHS
     assert len(sess._programs) == policy.GROWTHS + policy.GROWN_KEPT
 
 
@@ -71,7 +72,7 @@ def test_recompiling_is_reported_once_with_the_tensor(capsys, monkeypatch):
     monkeypatch.setattr(notices, "MANY_COMPILATIONS", 2)
     steady, x = tf.placeholder(tf.float32, []), tf.placeholder(tf.float32, [1, None, 2, 1], "picture")
     y, sess = tf.nn.conv2d(x, tf.ones([2, 2, 1, 1]), 1, "VALID") * steady, tf.Session()
-    for height in (2, 3, 4):
+    for height in [2, 3, 4] * 201:  # Often enough for each to be worth compiling.
         sess.run(y, {steady: 1, x: np.ones([1, height, 2, 1])})
     (line,) = [line for line in capsys.readouterr().err.splitlines() if "keeps changing" in line]
     assert "'picture:0'" in line and "test_compiling.py" in line and "[1,2,2,1]" in line.replace(" ", "")
