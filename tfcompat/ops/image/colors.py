@@ -31,8 +31,9 @@ def _hue_spread_top(xp: Any, images: Array) -> tuple[Array, Array, Array]:
     top = images.max(-1)
     spread = top - images.min(-1)
     unit = 1 / xp.where(spread > 0, spread, 1) * (1 / 6)
-    hue = xp.where(green == top, unit * (blue - red) + 2 / 6, unit * (red - green) + 4 / 6)
-    hue = xp.where(red == top, unit * (green - blue), hue)
+    # Not `== top`: XLA may compute a channel twice, with other rounding. The formulas agree at a tie.
+    hue = xp.where(green >= blue, unit * (blue - red) + 2 / 6, unit * (red - green) + 4 / 6)
+    hue = xp.where(red >= xp.maximum(green, blue), unit * (green - blue), hue)
     return xp.where(hue < 0, hue + 1, hue), spread, top
 
 
