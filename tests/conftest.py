@@ -11,7 +11,8 @@ import tfcompat
 tfcompat.install(api=1)
 
 # The tests run small programs a few times each, so time spent on optimising them is never won back.
-if not THOROUGH:
+# A real TensorFlow would inherit the flags, and abort on them.
+if not THOROUGH and "TFCOMPAT_TENSORFLOW_PYTHONS" not in os.environ:
     flags = "--xla_cpu_parallel_codegen_split_count=1"
     if importlib.metadata.version("jaxlib").startswith("0.10."):  # Later ones abort on this flag.
         flags += " --xla_cpu_use_fusion_emitters=false"
